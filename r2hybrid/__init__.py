@@ -1,0 +1,43 @@
+"""Readable regression rules: Prolog searches, Python fits.
+
+Names load on first use, so that predicting from a saved theory never waits for scikit-learn, numba or Prolog.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from r2hybrid.data import datasets
+    from r2hybrid.evaluation import metrics, plots
+    from r2hybrid.evaluation.comparison import compare
+    from r2hybrid.learners import baselines
+    from r2hybrid.learners.additive import AdditiveR2Regressor
+    from r2hybrid.learners.loading import load
+    from r2hybrid.learners.r2 import R2Regressor
+
+__all__ = ["AdditiveR2Regressor", "R2Regressor", "baselines", "compare", "datasets", "load", "metrics", "plots"]
+
+_MODULES = {
+    "baselines": "learners.baselines",
+    "datasets": "data.datasets",
+    "metrics": "evaluation.metrics",
+    "plots": "evaluation.plots",
+}
+_MEMBERS = {
+    "AdditiveR2Regressor": "learners.additive",
+    "R2Regressor": "learners.r2",
+    "compare": "evaluation.comparison",
+    "load": "learners.loading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"{__name__}.{_MODULES[name]}")
+    if name in _MEMBERS:
+        return getattr(import_module(f"{__name__}.{_MEMBERS[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

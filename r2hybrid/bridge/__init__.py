@@ -1,0 +1,1 @@
+"""The only code that touches SWI-Prolog: boot, term codec and engines."""

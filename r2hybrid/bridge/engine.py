@@ -1,0 +1,32 @@
+"""Run a Prolog goal that asks Python questions as it goes.
+
+The goal runs in an engine of its own and yields each question. So no Python runs inside a callback from C: exceptions
+and Ctrl-C propagate as usual, and runs may nest.
+"""
+
+import itertools
+from collections.abc import Callable
+
+from r2hybrid.bridge.boot import runtime
+from r2hybrid.bridge.terms import Term, decode, encode
+from r2hybrid.errors import PrologError
+
+_run_numbers = itertools.count()
+
+
+def run(module: str, goal: Term, answer: Callable[[Term], Term] | None = None) -> Term:
+    """Load `prolog/<module>.pl` if need be, and return the first Result of call(module:goal, Result).
+
+    Each r2_bridge:ask(Question, Answer) on the way is answered by `answer`. Ctrl-C waits for the next question.
+    """
+    prolog, number = runtime(), next(_run_numbers)
+    with prolog.attached():
+        try:
+            kind, content = decode(prolog.step(encode(("start", number, module, goal))))
+            while kind == "ask" and answer is not None:
+                kind, content = decode(prolog.step(f"answer({number},{encode(answer(content))})"))
+        finally:
+            prolog.step(f"stop({number})")
+    if kind != "done":
+        raise PrologError(content)
+    return content

@@ -1,0 +1,43 @@
+"""What training saw of each column."""
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Level = str | None
+"""A category. None is the level for "missing"."""
+
+
+class Numeric(Struct, frozen=True, tag="numeric", forbid_unknown_fields=True):
+    """A column of numbers. A date is a number of days since 1970-01-01, in UTC."""
+
+    name: str
+    fill: float
+    """The stand-in for a missing value."""
+    low: float
+    high: float
+    spread: float
+    """The standard deviation."""
+    has_missing: bool = False
+    is_date: bool = False
+
+    def __post_init__(self) -> None:
+        if self.low > self.high or self.spread < 0:
+            raise ValueError(f"{self.name!r} has an impossible range")
+
+
+class Nominal(Struct, frozen=True, tag="nominal", forbid_unknown_fields=True):
+    """A column of categories. Truth values are the levels "false" and "true"."""
+
+    name: str
+    levels: tuple[Level, ...]
+    fill: Level
+    """The level that any value outside `levels` counts as."""
+
+    def __post_init__(self) -> None:
+        if self.fill not in self.levels or len(set(self.levels)) < len(self.levels):
+            raise ValueError(f"{self.name!r} repeats a level, or lacks its stand-in")
+
+
+Attribute = Numeric | Nominal

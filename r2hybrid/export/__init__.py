@@ -1,0 +1,1 @@
+"""A theory as Prolog and as SQL."""

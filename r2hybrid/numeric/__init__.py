@@ -1,0 +1,1 @@
+"""Kernels, regression, and the evaluators that answer the questions of a search."""

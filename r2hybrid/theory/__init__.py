@@ -1,0 +1,1 @@
+"""A learned theory as immutable data, with its predictions, its text and its file format."""

@@ -1,0 +1,70 @@
+"""Attributes derived from others by arithmetic, held as plain data."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+
+from r2hybrid.data.encoding import MAX_MAGNITUDE
+from r2hybrid.data.schema import Floats, Numeric
+
+MAX_DEPTH = 50
+
+OPERATORS: dict[tuple[str, int], Callable[..., Any]] = {
+    ("+", 2): np.add,
+    ("-", 2): np.subtract,
+    ("*", 2): np.multiply,
+    ("/", 2): np.divide,
+    ("**", 2): np.power,
+    ("min", 2): np.minimum,
+    ("max", 2): np.maximum,
+    ("-", 1): np.negative,
+    ("abs", 1): np.abs,
+    ("sqrt", 1): np.sqrt,
+    ("exp", 1): np.exp,
+    ("log", 1): np.log,
+    ("sin", 1): np.sin,
+    ("cos", 1): np.cos,
+}
+
+
+class Operation(Struct, frozen=True, forbid_unknown_fields=True):
+    operator: str
+    arguments: tuple["Operation | str | float", ...]
+
+    def __post_init__(self) -> None:
+        if (self.operator, len(self.arguments)) not in OPERATORS:
+            raise ValueError(f"{self.operator}/{len(self.arguments)} is no known operator")
+
+
+Expression = Operation | str | float
+"""Text is the name of a numeric column."""
+
+
+class Feature(Struct, frozen=True, forbid_unknown_fields=True):
+    """A derived attribute. It is computed after its inputs took their stand-ins, and is missing where undefined."""
+
+    attribute: Numeric
+    expression: Expression
+
+
+def inputs_of(expression: Expression, depth: int = 0) -> set[str]:
+    if depth > MAX_DEPTH:
+        raise ValueError(f"a feature is nested more than {MAX_DEPTH} deep")
+    if isinstance(expression, Operation):
+        return set().union(*(inputs_of(argument, depth + 1) for argument in expression.arguments))
+    return {expression} if isinstance(expression, str) else set()
+
+
+def evaluate(expression: Expression, columns: Mapping[str, Floats]) -> Any:
+    """The expression's values. They are NaN wherever any step is undefined or beyond `MAX_MAGNITUDE`."""
+    if not isinstance(expression, Operation):
+        return columns[expression] if isinstance(expression, str) else np.float64(expression)
+    arguments = [evaluate(argument, columns) for argument in expression.arguments]
+    with np.errstate(all="ignore"):
+        values = OPERATORS[expression.operator, len(arguments)](*arguments)
+    defined = np.abs(values) <= MAX_MAGNITUDE
+    for argument in arguments:  # NaN ** 0 and 1 ** NaN would come out as 1
+        defined = defined & ~np.isnan(argument)
+    return np.where(defined, values, np.nan)
