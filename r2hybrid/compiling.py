@@ -14,16 +14,26 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _jit = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile on first use, release the GIL, and keep the machine code on disk."""
     try:
-        return cast(Function, _jit(function, cache=True))
+        return cast(Function, _jit(function, cache=True, **options))
     except RuntimeError:  # neither the installation nor the user's cache folder can be written
-        return cast(Function, _jit(function))
+        return cast(Function, _jit(function, **options))
+
+
+def reordering_kernel(function: Function) -> Function:
+    """A kernel whose sums may be added up in any order, so that they use vector instructions."""
+    return kernel(function, fastmath={"reassoc", "nsz"})
+
+
+def helper(function: Function) -> Function:
+    """A function that only kernels call."""
+    return cast(Function, _jit(function, no_cpython_wrapper=True))
 
 
 def inlined(function: Function) -> Function:
-    """A helper that only kernels call."""
+    """A helper for inner loops."""
     return cast(Function, _jit(function, forceinline=True, no_cpython_wrapper=True))
 
 

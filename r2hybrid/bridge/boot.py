@@ -51,7 +51,7 @@ class Runtime:
         self._call_flags = core.PL_Q_NODEBUG | core.PL_Q_CATCH_EXCEPTION
         self._text_flags = core.CVT_STRING | core.REP_UTF8
         bridge = encode(str(SOURCES / "r2_bridge.pl"))
-        self._call(self.library.PL_predicate(b"load_files", 2, b"system"), f"user:{bridge}", "[imports([])]")
+        self._call(self.library.PL_predicate(b"once", 1, b"user"), f"use_module({bridge},[])")
         self._step = self.library.PL_predicate(b"step", 2, b"r2_bridge")
 
     def step(self, command: str) -> str:
@@ -71,15 +71,15 @@ class Runtime:
         finally:
             self.library.PL_thread_destroy_engine()
 
-    def _call(self, predicate: int, *texts: str) -> str:
-        """Call a predicate of two arguments. Those not given as text are unbound; a string in the last is returned."""
+    def _call(self, predicate: int, text: str) -> str:
+        """Call a predicate on the term in `text`, and return the string in its second argument, if it has one."""
         library, frame = self.library, 0
         try:
             frame = library.PL_open_foreign_frame()
             first = library.PL_new_term_refs(2)
-            read = all(library.PL_put_term_from_chars(first + i, 0, len(t), t.encode()) for i, t in enumerate(texts))
-            if not (read and library.PL_call_predicate(None, self._call_flags, predicate, first)):
-                raise PrologError(f"SWI-Prolog did not accept {texts[0][:80]}.")
+            is_read = library.PL_put_term_from_chars(first, 0, len(text), text.encode())
+            if not (is_read and library.PL_call_predicate(None, self._call_flags, predicate, first)):
+                raise PrologError(f"SWI-Prolog did not accept {text[:80]}.")
             reply = c_char_p()
             library.PL_get_nchars(first + 1, None, reply, self._text_flags)
             return (reply.value or b"").decode(errors="surrogatepass")

@@ -14,24 +14,26 @@ Term = Any
 
 _UNSAFE = re.compile(r"[^ -&(-\[\]-~]")
 _ESCAPE = r"\\(?:x[0-9a-fA-F]+\\|[0-7]+\\|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[abefnrstv0\\'\"`])"
-_TOKEN = re.compile(
-    rf"""([\[\](),])|(-?\d+\.\d+(?:e[+-]?\d+)?(?!\w))|(-?\d+(?![\w.]))"""
-    rf"""|('(?:[^'\\]|{_ESCAPE})*'|"(?:[^"\\]|{_ESCAPE})*"|(?![A-Z])[^\W\d_]\w*|[-+*/\\^<>=~:.?@#&$]+|[!;]|\{{\}}"""
-    r"""|[^\x00-\x7f]+)(\(?)|(\S)""",
-)
+_ATOM = rf"""'(?:[^'\\]|{_ESCAPE})*'|"(?:[^"\\]|{_ESCAPE})*"|[a-z]\w*|[-+*/\\^<>=~:.?@#&$]+|[!;]|\{{\}}|[^\x00-\x7f]+\w*"""
+_NUMBER = r"-?[0-9]+(?:\.[0-9]+(?:e[+-]?[0-9]+)?)?"
+_END = r"(?:,(?![\])]|\Z)|(?=[\])]|\Z))"
+_TOKEN = re.compile(rf"(?:{_NUMBER}|[\])]){_END}|\[|(?:{_ATOM})(?:\((?!\))|{_END})")
+"""A token takes the comma after it, so that a text is well formed if its tokens cover it and its brackets match."""
+_VALUE, _OPEN, _CLOSE = range(3)
 _LETTERS = {"a": "\a", "b": "\b", "e": "\x1b", "f": "\f", "n": "\n", "r": "\r", "s": " ", "t": "\t", "v": "\v"}
 
 
 def encode(term: Term) -> str:
     """ASCII text that Prolog reads as this term."""
     kind = type(term)
-    if kind is int or (kind is float and term - term == 0):
-        text = repr(term)
-        return text.replace("e", ".0e") if "e" in text and "." not in text else text
-    if kind is list:
-        return f"[{','.join(map(encode, term))}]"
+    if kind is int:
+        return repr(term)
+    if kind is float and term - term == 0:
+        return _real(term) if term else repr(term)  # a cache would take -0.0 for 0.0
     if kind is tuple and len(term) > 1 and isinstance(term[0], str):
         return f"{_quoted(term[0])}({','.join(map(encode, term[1:]))})"
+    if kind is list:
+        return f"[{','.join(map(encode, term))}]"
     if isinstance(term, str):
         return _quoted(term)
     raise PrologError(f"{term!r} cannot be sent to Prolog.")
@@ -40,33 +42,47 @@ def encode(term: Term) -> str:
 def decode(text: str) -> Term:
     """The ground term that Prolog wrote, quoted and without operators."""
     items: list[Term] = []
-    enclosing: list[tuple[list[Term], str]] = []
-    wants_term = True
+    enclosing: list[list[Term]] = []
+    closers: list[str] = []
+    tokens = _TOKEN.findall(text)
     try:
-        for mark, real, integer, atom, opens, stray in _TOKEN.findall(text):
-            if mark == ",":
-                if wants_term or not enclosing:
-                    raise ValueError
-                wants_term = True
-            elif mark in ("]", ")"):
-                outer, closing = enclosing.pop()
-                if mark != closing or (wants_term and items):
-                    raise ValueError
-                outer.append(items if mark == "]" else tuple(items))
-                items, wants_term = outer, False
-            elif not wants_term or stray or mark == "(":
-                raise ValueError
-            elif mark or opens:
-                enclosing.append((items, "]" if mark else ")"))
-                items = [] if mark else [_unquoted(atom)]
+        for role, value, closer in map(_meaning, tokens):
+            if role == _VALUE:
+                items.append(value)
+            elif role == _OPEN:
+                enclosing.append(items)
+                closers.append(closer)
+                items = [*value]
+            elif closers.pop() == closer:
+                enclosing[-1].append(items if closer == "]" else tuple(items))
+                items = enclosing.pop()
             else:
-                items.append(float(real) if real else int(integer) if integer else _unquoted(atom))
-                wants_term = False
-        if wants_term or enclosing:
+                raise ValueError
+        if enclosing or len(items) != 1 or len("".join(tokens)) != len(text):
             raise ValueError
     except (ValueError, IndexError, OverflowError):
         raise PrologError(f"Prolog sent {text[:80]!r}, which is no whole ground term.") from None
     return items[0]
+
+
+@lru_cache(maxsize=4096)
+def _meaning(token: str) -> tuple[int, Term, str]:
+    if token[0] in "])":
+        return _CLOSE, None, token[0]
+    if token == "[":
+        return _OPEN, (), "]"
+    if token[-1] == "(":
+        return _OPEN, (_unquoted(token[:-1]),), ")"
+    token = token.removesuffix(",")
+    if token[0] in "-0123456789" and token[-1].isdigit():
+        return _VALUE, float(token) if "." in token else int(token), ""
+    return _VALUE, _unquoted(token), ""
+
+
+@lru_cache(maxsize=4096)
+def _real(number: float) -> str:
+    text = repr(number)
+    return text if "." in text else text.replace("e", ".0e")
 
 
 @lru_cache(maxsize=1024)

@@ -77,8 +77,9 @@ class Predictor:
         self._fills = np.array([a.fill if isinstance(a, Numeric) else 0.0 for a in attributes]).reshape(-1, 1)
         self._flags: dict[Condition, int] = {}
         self._program = self._lay_out(theory)
-        self._votes = np.array([*theory.votes, 0.0]).reshape(-1, 1)
-        self._by_mad = np.array([*np.argsort([rule.mad for rule in theory.rules], kind="stable"), len(theory.rules)], int)
+        self._has_fallback = theory.fallback is not None
+        self._votes = np.array(theory.votes + (1.0,) * self._has_fallback).reshape(-1, 1)
+        self._by_mad = np.argsort([rule.mad for rule in theory.all_rules], kind="stable")
         self._block_rows = max(_MIN_BLOCK_ROWS, _CELLS_A_BLOCK // len(theory.all_rules))
 
     def encode(self, X: Any) -> Floats:
@@ -110,14 +111,12 @@ class Predictor:
 
     def applies(self, matrix: Floats) -> Flags:
         """Shape (rules, rows). The fallback applies where no rule does."""
-        applies = np.concatenate([block for _, block, _ in self._blocks(matrix)], axis=1)
-        if self._combination != "sum":
-            applies[-1] = ~applies[:-1].any(axis=0)
-        return applies
+        return np.concatenate([applies for _, applies, _ in self._blocks(matrix)], axis=1)
 
-    def contributions(self, matrix: Floats, limited: bool = True) -> Floats:
-        """What each rule adds, with or without its limits, before the theory's own limits. Shape (rules, rows)."""
-        return np.concatenate([self._parts(*block) for _, *block in self._blocks(matrix, limited)], axis=1)
+    def contributions(self, matrix: Floats, limited: bool, out: Floats) -> None:
+        """What each rule adds, with or without its limits, before the theory's own. `out` has shape (rules, rows)."""
+        for rows, applies, values in self._blocks(matrix, limited):
+            out[:, rows] = self._parts(applies, values)
 
     def _parts(self, applies: Any, values: Any) -> Floats:
         if self._combination == "sum":
@@ -125,7 +124,6 @@ class Predictor:
         if self._combination == "best":
             return values * (np.arange(len(values))[:, None] == self._by_mad[applies[self._by_mad].argmax(axis=0)])
         votes = applies * self._votes
-        votes[-1] = ~applies[:-1].any(axis=0)
         return values * (votes / votes.sum(axis=0))
 
     def _blocks(self, matrix: Floats, limited: bool = True) -> Iterator[tuple[slice, Flags, Floats]]:
@@ -135,7 +133,10 @@ class Predictor:
         for start in range(0, max(matrix.shape[1], 1), self._block_rows):
             rows = slice(start, start + self._block_rows)
             columns = self._columns(matrix[:, rows])
-            yield rows, *apply_rules(columns, ends, sources, numbers if limited else unlimited, starts, coefficients)
+            applies, values = apply_rules(columns, ends, sources, numbers if limited else unlimited, starts, coefficients)
+            if self._has_fallback:
+                applies[-1] = ~applies[:-1].any(axis=0)
+            yield rows, applies, values
 
     def _columns(self, block: Floats) -> Floats:
         """The inputs with their stand-ins, then the features, then 0 or 1 for each condition that is no interval."""

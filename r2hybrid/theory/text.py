@@ -3,12 +3,12 @@
 import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from r2hybrid.data.columns import MICROSECONDS_A_DAY
-from r2hybrid.data.schema import Level, Nominal, Numeric
+from r2hybrid.data.schema import Attribute, Level, Nominal, Numeric
 from r2hybrid.theory.features import Expression, Operation
 from r2hybrid.theory.rules import Concept, Condition, Factor, Limit, Missing, Model, OneOf, Rule, Term
 from r2hybrid.theory.theory import Theory
@@ -60,6 +60,26 @@ def expression_text(expression: Expression, nested: bool = False) -> str:
     return f"({text})" if nested else text
 
 
+def condition_text(condition: Condition, by_name: Mapping[str, Attribute]) -> str:
+    if isinstance(condition, Concept):
+        return "not " * condition.negated + name_text(condition.name)
+    name, attribute = name_text(condition.attribute), by_name[condition.attribute]
+    if isinstance(condition, Missing):
+        return f"{name} is {'not ' * condition.negated}missing"
+    if isinstance(condition, OneOf):
+        assert isinstance(attribute, Nominal)
+        others = [level for level in attribute.levels if level not in condition.levels]
+        if len(condition.levels) > max(_FEW_LEVELS, len(others)):
+            return f"{name} not in {{{', '.join(map(level_text, others))}}}"
+        levels = ", ".join(map(level_text, condition.levels))
+        return f"{name} = {levels}" if len(condition.levels) == 1 else f"{name} in {{{levels}}}"
+    assert isinstance(attribute, Numeric)
+    above, up_to = (None if bound is None else value_text(attribute, bound) for bound in (condition.above, condition.up_to))
+    if above is None or up_to is None:
+        return f"{name} > {above}" if up_to is None else f"{name} <= {up_to}"
+    return f"{above} < {name} <= {up_to}"
+
+
 class Wording:
     """The pieces of one theory's text, for every view that people read."""
 
@@ -72,27 +92,10 @@ class Wording:
     def combination(self) -> str:
         return _COMBINATIONS[self._theory.combination]
 
-    def condition(self, condition: Condition) -> str:
-        if isinstance(condition, Concept):
-            return "not " * condition.negated + name_text(condition.name)
-        name, attribute = name_text(condition.attribute), self._theory.by_name[condition.attribute]
-        if isinstance(condition, Missing):
-            return f"{name} is {'not ' * condition.negated}missing"
-        if isinstance(condition, OneOf):
-            assert isinstance(attribute, Nominal)
-            others = [level for level in attribute.levels if level not in condition.levels]
-            if len(condition.levels) > max(_FEW_LEVELS, len(others)):
-                return f"{name} not in {{{', '.join(map(level_text, others))}}}"
-            levels = ", ".join(map(level_text, condition.levels))
-            return f"{name} = {levels}" if len(condition.levels) == 1 else f"{name} in {{{levels}}}"
-        if condition.up_to is None:
-            return f"{name} > {self._value(condition.attribute, condition.above)}"
-        lower = "" if condition.above is None else f"{self._value(condition.attribute, condition.above)} < "
-        return f"{lower}{name} <= {self._value(condition.attribute, condition.up_to)}"
-
     def conditions(self, conditions: Iterable[Condition]) -> list[str]:
         """Pieces to join with blanks."""
-        return [f"{'AND ' * (i > 0)}{self.condition(c)}" for i, c in enumerate(conditions)] or ["always"]
+        texts = (condition_text(condition, self._theory.by_name) for condition in conditions)
+        return [f"{'AND ' * (i > 0)}{text}" for i, text in enumerate(texts)] or ["always"]
 
     def model(self, model: Model) -> list[str]:
         """Pieces to join with blanks."""

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from r2hybrid.data.schema import Attribute, Floats, Nominal, Numeric
 from r2hybrid.theory.features import Feature, inputs_of
@@ -33,15 +34,15 @@ class Theory(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
     rules: tuple[Rule, ...]
     combination: Combination
     fallback: Rule | None = None
-    """A rule without conditions. Only a sum has none."""
+    """A rule without conditions, for rules that stand alone and might leave a case uncovered."""
     limits: tuple[float, float] | None = None
     features: tuple[Feature, ...] = ()
 
     def __post_init__(self) -> None:
-        if (self.fallback is None) != (self.combination == "sum") or (self.fallback and self.fallback.conditions):
-            raise ValueError("rules that stand alone need one fallback without conditions, and a sum has none")
-        if not self.all_rules:
-            raise ValueError("there are no rules")
+        if self.fallback and (self.fallback.conditions or self.combination == "sum"):
+            raise ValueError("a fallback has no conditions, and a sum has no fallback")
+        if not self.rules or (self.combination != "sum" and all(rule.conditions for rule in self.all_rules)):
+            raise ValueError("there is no rule that covers every case")
         if self.limits and self.limits[0] > self.limits[1]:
             raise ValueError("the limits on the prediction are upside down")
         if len(self.by_name) < len(self.attributes) + len(self.features):
@@ -88,6 +89,12 @@ class Theory(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
         floor = 1e-9 * (self.target.spread or 1.0)
         return tuple(1 / (rule.mad + floor) if self.combination == "weighted" else 1.0 for rule in self.rules)
 
+    def without_unused_features(self) -> "Theory":
+        if not self.features:
+            return self
+        used = {name for rule in self.all_rules for name in rule.attributes}
+        return replace(self, features=tuple(feature for feature in self.features if feature.attribute.name in used))
+
     @cached_property
     def predictor(self) -> "Predictor":
         from r2hybrid.theory.predictor import Predictor
@@ -102,6 +109,11 @@ class Theory(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
         from r2hybrid.theory.text import theory_text
 
         return theory_text(self)
+
+    def _repr_html_(self) -> str:
+        from r2hybrid.theory.html import theory_html
+
+        return theory_html(self)
 
     def __repr__(self) -> str:
         return str(self)

@@ -1,0 +1,180 @@
+:- module(r2_revision,
+          [ revised/3,                  % +Search, +Theory0, -Theory
+            simplified/3,               % +Search, +Theory0, -Theory
+            moved/5,                    % +Search, +Rules, +Least, +Theory0, -Theory
+            extended/4,                 % +Search, +Rule, +Theory0, -Theory
+            rated_rules/4,              % +Search, -Rated, +Theory0, -Theory
+            first/4                     % +Count, +List, -Front, -Back
+          ]).
+:- use_module(library(apply), [foldl/4, include/3, maplist/4]).
+:- use_module(library(lists), [last/2, member/2, reverse/2, select/3, selectchk/3]).
+:- use_module(library(option), [option/2]).
+:- use_module(library(pairs), [pairs_keys/2]).
+:- use_module(r2_conditions).
+:- use_module(r2_edits).
+:- use_module(r2_specialise).
+
+:- set_prolog_flag(optimise, true).
+
+/** <module> Revise an additive theory in the light of its later rules
+
+Every edit raises the gain less the prices, so revision ends.
+*/
+
+%!  revised(+Search, +Theory0, -Theory) is det.
+
+revised(Search, Theory0, Theory) :-
+    pruned(Search, _, Theory0, Theory1),
+    Theory1 = theory(Rules1, _),
+    search_options(Search, O), option(move(Least), O),
+    moved(Search, Rules1, Least, Theory1, Theory2),
+    asked(Search, refresh, _),
+    Theory2 = theory(Rules2, _),
+    foldl(extended(Search), Rules2, Theory2, Theory3),
+    simplified(Search, Theory3, Theory).
+
+%!  extended(+Search, +Rule, +Theory0, -Theory) is det.
+%
+%   Give Rule more terms, if any pay.
+
+extended(Search, _-Conditions, Theory0, Theory) :-
+    (   edit(Search, Conditions, [], 0, Theory0, Theory1)
+    ->  Theory = Theory1
+    ;   Theory = Theory0
+    ).
+
+%!  moved(+Search, +Rules, +Least, +Theory0, -Theory) is det.
+%
+%   Move those conditions of Rules that would gain Least elsewhere, and drop
+%   those that do not pay.
+
+moved(Search, Rules0, Least, Theory0, Theory) :-
+    include(revisable(Search), Rules0, Rules),
+    (   Rules == []
+    ->  Theory = Theory0
+    ;   pairs_keys(Rules, Ids),
+        condition_price(Search, Price),
+        GiveUp is 2*Price,
+        asked(Search, moves(Ids, Least, GiveUp), Moves),
+        foldl(move(Search), Moves, Rules-Theory0, _-Theory)
+    ).
+
+% An edit may renumber a rule, so Now has its conditions under the old number.
+move(Search, Move, Now0-Theory0, Now-Theory) :-
+    arg(1, Move, OldId),
+    arg(2, Move, Old),
+    Theory0 = theory(Rules, _),
+    (   selectchk(OldId-Conditions0, Now0, Others),
+        memberchk(Id-Conditions0, Rules),
+        selectchk(Old, Conditions0, Rest),
+        move_result(Move, Rest, Conditions, Bar),
+        search_language(Search, Language),
+        allowed(Language, Conditions),
+        edit(Search, Conditions, [Id-Conditions0], Bar, Theory0, Theory1)
+    ->  Now = [OldId-Conditions|Others],
+        Theory = Theory1
+    ;   Now = Now0,
+        Theory = Theory0
+    ).
+
+move_result(drop(_, _), Conditions, Conditions, 0).
+move_result(move(_, _, New), Rest, Conditions, 4) :-
+    New \= (_ in []),
+    restricted(Rest, New, Conditions).
+
+%!  simplified(+Search, +Theory0, -Theory) is det.
+%
+%   Prune, and merge pairs among the strongest rules. Greedy search often
+%   finds one true rule in pieces, such as a wide rule and its exception.
+
+simplified(Search, Theory0, Theory) :-
+    pruned(Search, Rated, Theory0, Theory1),
+    reverse(Rated, Descending),
+    search_options(Search, O), option(strong(Count), O),
+    first(Count, Descending, Strongest, _),
+    search_language(Search, Language),
+    (   select(rated(P1, _, One), Strongest, Others),
+        member(rated(P2, _, Other), Others),
+        option(slack(Slack), O), Bar is -Slack*min(P1, P2),
+        (   merger(Language, One, Other, Conditions), Replaced = [One, Other]
+        ;   One = _-C1, Other = _-C2, select(Cut, C1, Conditions), select(Cut2, C2, Rest), Rest == Conditions, arg(1, Cut, A), arg(1, Cut2, A), \+ implies(Cut, Cut2), \+ implies(Cut2, Cut), Replaced = [One]
+        ),
+        edit(Search, Conditions, Replaced, Bar, Theory1, Theory2)
+    ->  Theory2 = theory([Newest|_], _),
+        Theory2 = theory(All, _), ( option(moveall(1), O) -> M = All ; M = [Newest] ), moved(Search, M, 4, Theory2, Theory3),
+        simplified(Search, Theory3, Theory)
+    ;   Theory = Theory1
+    ).
+
+% Only rules of which one tests all the attributes that the other tests can be pieces of one rule.
+merger(Language, _-Wide, _-Narrow, Conditions) :-
+    \+ ( member(Condition, Wide), \+ tests_same(Narrow, Condition) ),
+    (   select(Cut, Narrow, Rest),
+        \+ ( member(Condition, Wide), implies(Cut, Condition), implies(Condition, Cut) ),
+        Rest \== [],
+        remainder(Language, Rest, Cut, Conditions)
+    ;   Wide @< Narrow,
+        \+ ( member(Condition, Narrow), \+ tests_same(Wide, Condition) ),
+        generalisation(Wide, Narrow, Conditions),
+        allowed(Language, Conditions)
+    ).
+
+tests_same(Conditions, Condition) :-
+    arg(1, Condition, Attribute),
+    member(Other, Conditions),
+    arg(1, Other, Attribute),
+    !.
+
+%!  pruned(+Search, -Rated, +Theory0, -Theory) is det.
+%
+%   Drop the terms and rules that do not pay, weakest first.
+
+pruned(Search, Rated, Theory0, Theory) :-
+    rated_rules(Search, Rated0, Theory0, Theory1),
+    (   Rated0 = [rated(Profit, _, _)|_],
+        Profit < 0
+    ->  foldl(drop_if_unprofitable(Search), Rated0, Theory1, Theory2),
+        pruned(Search, Rated, Theory2, Theory)
+    ;   Rated = Rated0,
+        Theory = Theory1
+    ).
+
+% Each drop makes the other rules worth more, so ask again.
+drop_if_unprofitable(Search, rated(Profit0, _, Rule), Theory0, Theory) :-
+    (   Profit0 < 0,
+        Rule = Id-_,
+        asked(Search, worth([Id]), [Worth]),
+        rated(Search, Rule, Worth, rated(Profit, _, _)),
+        Profit < 0
+    ->  dropped(Search, Rule, Theory0, Theory)
+    ;   Theory = Theory0
+    ).
+
+%!  rated_rules(+Search, -Rated, +Theory0, -Theory) is det.
+%
+%   Trim the terms. Rated has rated(Profit, AbsoluteLoss, Rule) for each
+%   rule that may be revised, least profitable first.
+
+rated_rules(Search, Rated, theory(Rules, _), theory(Rules, Terms)) :-
+    term_price(Search, Price),
+    asked(Search, trim(Price), Terms),
+    include(revisable(Search), Rules, Revisable),
+    pairs_keys(Revisable, Ids),
+    asked(Search, worth(Ids), Worths),
+    maplist(rated(Search), Revisable, Worths, Unsorted),
+    sort(1, @=<, Unsorted, Rated).
+
+rated(Search, Id-Conditions, worth(Loss, Absolute, Terms), rated(Profit, Absolute, Id-Conditions)) :-
+    rule_price(Search, Conditions, Terms, Price),
+    Profit is Loss - Price.
+
+%!  first(+Count, +List, -Front, -Back) is det.
+%
+%   Front is the first Count elements of List, or all of it.
+
+first(Count, [Element|List], [Element|Front], Back) :-
+    Count > 0,
+    !,
+    Fewer is Count - 1,
+    first(Fewer, List, Front, Back).
+first(_, List, [], List).

@@ -1,0 +1,63 @@
+"""What both searches are given, in a form that can travel to another process."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from r2hybrid.bridge.engine import run
+from r2hybrid.bridge.terms import Term
+from r2hybrid.numeric.rowsets import rows_of
+from r2hybrid.numeric.sample import Cut, Sample
+
+MIN_ROWS = 10
+"""No rule that a search finds rests on fewer rows."""
+_SEARCH_ROWS = 50_000
+"""On more rows than this, rules are found on a random sample, and their models are then fitted to all rows."""
+
+
+class Problem(NamedTuple):
+    sample: Sample
+    known: list[list[Cut]]
+    """The conditions of the rules that the theory must hold."""
+    constraints: Term | None
+    """What Prolog needs to apply a background file's `forbid(rule(...))`."""
+    trace: Callable[[Term], Term] | None
+
+    def searched(self, seed: Any) -> Sample:
+        """The rows that the search sees. They include some of each known rule's."""
+        sample = self.sample
+        if sample.n_rows <= _SEARCH_ROWS:
+            return sample
+        drawn = np.random.default_rng(seed).choice(sample.n_rows, _SEARCH_ROWS, replace=False, shuffle=False)
+        known = (rows_of(sample.bits(cuts))[:MIN_ROWS] for cuts in self.known)
+        searched = sample.take(np.unique(np.concatenate([drawn, *known])))
+        searched.weights /= searched.weights.mean()
+        return searched
+
+    def options(self, searched: Sample) -> dict[str, Term]:
+        scales = searched.scales
+        return {
+            "rows": searched.n_rows,
+            "columns": len(scales.in_conditions),
+            "levels": [("-", column, list(range(n))) for column, n in enumerate(scales.n_levels.tolist()) if n],
+            "min_rows": MIN_ROWS,
+            "known": self.known,
+            "trace": "true" if self.trace else "false",
+            **({"constraints": self.constraints} if self.constraints else {}),
+        }
+
+    def asking(self, evaluator: object) -> Callable[[Term], Term]:
+        """A question names the evaluator's method, and holds its arguments."""
+
+        def answer(question: Term) -> Term:
+            if type(question) is str:
+                return getattr(evaluator, question)()
+            if question[0] == "trace" and self.trace:
+                return self.trace(question[1])
+            return getattr(evaluator, question[0])(*question[1:])
+
+        return answer
+
+    def search_in_prolog(self, module: str, evaluator: object, options: dict[str, Term]) -> Term:
+        return run("r2_learn", ("learn", module, list(options.items())), self.asking(evaluator))

@@ -1,0 +1,154 @@
+"""The lattice of models that a region may have. To extend it, add a function to `MODELS` and name it in a lattice."""
+
+import math
+from collections.abc import Callable
+from functools import cache, cached_property
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+import numpy as np
+
+from r2hybrid.compiling import kernel
+from r2hybrid.data.schema import Floats
+from r2hybrid.numeric.additive.knobs import K
+from r2hybrid.numeric.regression import dot, residuals_of, select, tabulate
+from r2hybrid.numeric.rowsets import Rows
+from r2hybrid.numeric.sample import Fit, Ints, Sample
+
+_MAX_SLOPES = 128
+"""Of more inputs than this, a region's models choose among those that correlate best."""
+_MAX_TERMS = 24
+_ROWS_A_TERM = 2.5
+
+
+class Fitted(NamedTuple):
+    fit: Fit
+    mad: float
+
+
+@kernel
+def _assemble(
+    inputs: Floats, rows: Rows, target: Floats, weights: Floats, mean: float, factors: Ints, centres: Floats,
+    means: Floats, chosen: Ints, slopes: Floats,
+) -> tuple[Ints, Floats, Floats, float]:  # fmt: skip
+    """The chosen terms behind an intercept, as the fields of a `Fit`, and its MAD."""
+    count = len(chosen) + 1
+    kept_factors, kept_centres, coefficients = np.empty((count, 3), np.int64), np.empty((count, 3)), np.empty(count)
+    coefficients[0] = mean
+    for f in range(3):
+        kept_factors[0, f], kept_centres[0, f] = len(inputs) - 1, 0.0
+    for term in range(1, count):
+        k = chosen[term - 1]
+        coefficients[term] = slopes[term - 1]
+        coefficients[0] -= slopes[term - 1] * means[k]
+        for f in range(3):
+            kept_factors[term, f], kept_centres[term, f] = factors[k, f], centres[k, f]
+    residuals, error, weight = residuals_of(inputs, rows, target, kept_factors, kept_centres, coefficients), 0.0, 0.0
+    for i, row in enumerate(rows):
+        error, weight = error + weights[row] * abs(residuals[i]), weight + weights[row]
+    return kept_factors, kept_centres, coefficients, error / weight
+
+
+@kernel
+def _explained(columns: Floats, target: Floats) -> Floats:
+    """What each column alone would explain; -1 for a constant one."""
+    gains = np.empty(len(columns))
+    for k in range(len(columns)):
+        norm = dot(columns[k], columns[k])
+        gains[k] = np.float32(dot(columns[k], target) ** 2 / norm) if norm > 1e-12 * len(target) else -1.0
+    return gains
+
+
+@cache
+def _slopes(n_inputs: int) -> tuple[Ints, Floats]:
+    factors = np.full((n_inputs, 3), n_inputs)
+    factors[:, 0] = range(n_inputs)
+    return factors, np.zeros((n_inputs, 3))
+
+
+@cache
+def _products(count: int, degree: int) -> Ints:
+    """Each product of `degree` out of `count` leading inputs, as three places among them. -1 is no factor."""
+    products = [(*places, -1)[:3] for places in combinations_with_replacement(range(count), degree)]
+    return np.array(products, np.int64).reshape(-1, 3)
+
+
+class Region:
+    """Rows of a sample, with the models fitted to them so far."""
+
+    def __init__(self, sample: Sample, rows: Rows) -> None:
+        self.sample, self.rows = sample, rows
+        self._weights = sample.weights.take(rows)
+        self._roots, target = np.sqrt(self._weights), sample.target.take(rows)
+        self._mean = dot(self._weights, target) / dot(self._roots, self._roots)
+        self._target = (target - self._mean) * self._roots
+        self._most = min(_MAX_TERMS, int(len(rows) / _ROWS_A_TERM) - 1)
+        self._factors, self._centres = _slopes(len(sample.inputs) - 1)
+        self._columns, self._means = tabulate(sample.inputs, rows, self._roots, self._factors, self._centres)
+        self._input_means, gains = self._means, _explained(self._columns, self._target)
+        self._ranked = (-gains).argsort(kind="stable")[: np.count_nonzero(gains >= 0)]
+        self._pool = np.sort(self._ranked[:_MAX_SLOPES])
+        if len(self._pool) < len(gains):
+            self._factors, self._centres, self._columns, self._means = (
+                array[self._pool] for array in (self._factors, self._centres, self._columns, self._means)
+            )
+
+    def constant(self) -> Fitted:
+        return self._fitted(self._factors, self._centres, self._means, self._pool[:0], self._means[:0])
+
+    def full(self) -> Fitted:
+        """Ordinary least squares on all inputs."""
+        selection = select(self._columns, self._target, np.zeros(len(self._pool)), len(self.rows) - 2, 0.0)
+        return self._fitted(self._factors, self._centres, self._means, *selection)
+
+    def linear(self) -> Fitted:
+        """The slopes that pay."""
+        return self._fitted(self._factors, self._centres, self._means, *self._linear_selection)
+
+    def products(self) -> Fitted | None:
+        """Slopes and products of two centred inputs; where any of those pay, products of three as well."""
+        factors, centres, columns, means = self._factors, self._centres, self._columns, self._means
+        prices, fitted, ones = [self._price(len(columns))] * len(columns), None, len(self.sample.inputs) - 1
+        for degree, count in ((2, K.get("q2", 6)), (3, K.get("q3", 4))):
+            leading = self.leading[:count]
+            places = _products(len(leading), degree)
+            new_factors = np.array([*leading, ones])[places]
+            new_centres = np.append(self._input_means[leading], 0.0)[places]
+            new_columns, new_means = tabulate(self.sample.inputs, self.rows, self._roots, new_factors, new_centres)
+            first_new = len(columns)
+            factors, centres = np.concatenate([factors, new_factors]), np.concatenate([centres, new_centres])
+            columns, means = np.concatenate([columns, new_columns]), np.concatenate([means, new_means])
+            prices += [self._price(len(places)) * K.get(f"p{degree}", degree * 0.75)] * len(places)
+            chosen, slopes = select(columns, self._target, np.array(prices), self._most, K.get("rshrink", 2.0))
+            if not len(chosen) or chosen.max() < first_new:
+                break
+            fitted = self._fitted(factors, centres, means, chosen, slopes)
+        return fitted
+
+    @cached_property
+    def leading(self) -> list[int]:
+        """The inputs that vary here: those of the linear model first, then by correlation."""
+        return list(dict.fromkeys([*self._pool[self._linear_selection[0]].tolist(), *self._ranked[:8].tolist()]))
+
+    @cached_property
+    def _linear_selection(self) -> tuple[Ints, Floats]:
+        prices = np.full(len(self._pool), self._price(len(self._pool)))
+        return select(self._columns, self._target, prices, self._most, K.get("rshrink", 2.0))
+
+    def _price(self, choices: int) -> float:
+        return K.get("rp0", 2.0) + K.get("rp1", 1.0) * math.log(max(choices, 1))
+
+    def _fitted(self, factors: Ints, centres: Floats, means: Floats, chosen: Ints, slopes: Floats) -> Fitted:
+        sample = self.sample
+        *fit, mad = _assemble(
+            sample.inputs, self.rows, sample.target, sample.weights, self._mean, factors, centres, means, chosen, slopes
+        )
+        return Fitted(Fit(*fit), mad)
+
+
+MODELS: dict[str, Callable[[Region], Fitted | None]] = {
+    "constant": Region.constant,
+    "full": Region.full,
+    "linear": Region.linear,
+    "products": Region.products,
+}

@@ -1,0 +1,56 @@
+"""Why a theory predicts what it does: rule by rule for each row, and column by column overall."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from r2hybrid.data.schema import Floats
+from r2hybrid.theory.text import Wording, name_text
+from r2hybrid.theory.theory import Theory
+
+
+def rule_labels(theory: Theory) -> list[str]:
+    return [f"rule {number}" for number in range(1, len(theory.rules) + 1)] + ["otherwise"] * bool(theory.fallback)
+
+
+def explain(theory: Theory, matrix: Floats, index: Any = None) -> pd.DataFrame:
+    """What each rule's formula adds to each row, and a column "limit" for what all limits change. Rows sum to the prediction."""
+    predictor = theory.predictor
+    parts = np.empty((len(theory.all_rules) + 1, matrix.shape[1]))
+    predictor.contributions(matrix, limited=False, out=parts[:-1])
+    predictions = predictor.predict(matrix)
+    parts[-1] = predictions - parts[:-1].sum(axis=0)
+    parts[-1, np.abs(parts[-1]) <= 1e-13 * (np.abs(predictions) + theory.target.spread)] = 0.0
+    parts += 0.0  # no negative zeros
+    return pd.DataFrame(parts.T, index=index, columns=[*rule_labels(theory), "limit"], copy=False)
+
+
+def sentences(theory: Theory, matrix: Floats) -> Iterator[str]:
+    """A paragraph for each row."""
+    wording, target = Wording(theory), name_text(theory.target.name)
+    reasons = [" ".join(wording.conditions(rule.conditions)) for rule in theory.rules] + ["no rule applies"]
+    leads = [f"  {label} ({reason})" for label, reason in zip(rule_labels(theory), reasons, strict=False)]
+    all_applies, all_parts = theory.predictor.applies(matrix).T, explain(theory, matrix).to_numpy()
+    for applies, parts, prediction in zip(all_applies, all_parts, theory.predictor.predict(matrix).tolist(), strict=True):
+        lines, amounts = [f"{target} is predicted as {prediction:.6g}."], parts.tolist()
+        for rule in applies.nonzero()[0].tolist():
+            is_outvoted = theory.combination == "best" and not amounts[rule] and any(amounts[:-1])
+            lines.append(leads[rule] + (" applies, but has a higher MAD" if is_outvoted else f" adds {amounts[rule]:.6g}"))
+        if amounts[-1]:
+            lines.append(f"  the limits on extrapolation add {amounts[-1]:.6g}")
+        yield "\n".join(lines)
+
+
+def importances(theory: Theory, matrix: Floats) -> Floats:
+    """For each of the table's columns, its share of how far predictions move when columns are shuffled in turn."""
+    predictor, n_rows = theory.predictor, matrix.shape[1]
+    predictions, order = predictor.predict(matrix), np.random.default_rng(0).permutation(n_rows)
+    shuffled, moved = matrix.copy(), {}
+    for column, attribute in enumerate(theory.inputs):
+        shuffled[column, order] = matrix[column, np.roll(order, 1)]
+        moved[attribute.name] = np.abs(predictor.predict(shuffled) - predictions).mean()
+        shuffled[column] = matrix[column]
+    shares = np.array([moved.get(attribute.name, 0.0) for attribute in theory.attributes])
+    return shares / (shares.sum() or 1.0)
