@@ -1,0 +1,168 @@
+import sqlite3
+from contextlib import closing
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+from databases import ENGINES, in_duckdb, in_sqlite
+from theories import random_rows, random_theory
+
+from r2hybrid.data.schema import Nominal, Numeric
+from r2hybrid.errors import DataError
+from r2hybrid.export.sql import to_sql
+from r2hybrid.export.sql_values import number
+from r2hybrid.theory.features import MAX_DEPTH, OPERATORS, Feature, Operation
+from r2hybrid.theory.rules import Factor, Interval, Missing, Model, OneOf, Rule, Term
+from r2hybrid.theory.theory import Theory
+
+each_engine = pytest.mark.parametrize("run", ENGINES)
+
+
+def numeric(name, is_date=False):
+    return Numeric(name, 0.25, -9.0, 9.0, 1.0, True, is_date)
+
+
+def when(condition, amount):
+    return Rule((condition,), Model(amount), 1, 0.0)
+
+
+def value_of(name):
+    return Rule((), Model(0.0, (Term(1.0, (Factor(name),)),)), 1, 0.0)
+
+
+def sum_of(attributes, *rules, features=()):
+    return Theory(numeric("y"), tuple(attributes), rules, "sum", features=tuple(features))
+
+
+def assert_agrees(run, theory, frame):
+    np.testing.assert_allclose(run(theory, frame)["prediction"], theory.predict(frame), rtol=1e-11, atol=1e-11)
+
+
+@each_engine
+@pytest.mark.parametrize("table", ["select", 'my "cars"; --', "step0", "t"])
+def test_rows_and_columns_are_kept(run, table):
+    frame = pd.DataFrame({"t": np.arange(5000), "total": np.random.default_rng(0).random(5000).round(3)})
+    result = run(sum_of([numeric("total")], value_of("total")), frame, table)
+    pd.testing.assert_frame_equal(result, frame.assign(prediction=frame["total"]))
+
+
+@each_engine
+def test_a_theory_that_reads_no_column(run):
+    constant = Feature(numeric("f"), Operation("-", (2.5,)))
+    for theory in (sum_of([], Rule((), Model(-2.5), 1, 0.0)), sum_of([], value_of("f"), features=[constant])):
+        assert run(theory, pd.DataFrame({"id": [1, 1]}))["prediction"].tolist() == [-2.5, -2.5]
+
+
+@pytest.mark.parametrize("connect", [sqlite3.connect, duckdb.connect])
+def test_literals_are_exact(connect):
+    rng = np.random.default_rng(0)
+    digits, exponents = rng.integers(-(10**9), 10**9, 20_000), rng.integers(-30, 20, 20_000)
+    values = [float(f"{whole}e{exponent}") for whole, exponent in zip(digits, exponents, strict=True)]
+    with closing(connect(":memory:")) as connection:
+        rows = connection.execute("VALUES " + ", ".join(f"({number(value)})" for value in values)).fetchall()
+    assert [value for (value,) in rows] == values
+
+
+@each_engine
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_neighbours_of_a_threshold_fall_on_their_own_sides(run, dtype):
+    thresholds = [0.1, 0.3, 0.1 + 0.2, 1.7e9 + 0.1, 3e-8]
+    theory = sum_of([numeric("x")], *(when(Interval("x", above=threshold), 1.0) for threshold in thresholds))
+    on = np.array(thresholds, dtype)
+    assert_agrees(run, theory, pd.DataFrame({"x": np.r_[on, np.nextafter(on, np.inf), np.nextafter(on, -np.inf)]}))
+
+
+@each_engine
+@pytest.mark.parametrize(("operator", "arity"), OPERATORS)
+def test_a_feature_is_missing_where_it_is_undefined(run, operator, arity):
+    values = [0.0, -1.0, 0.5, 2.0, -3.0, 800.0, 1e90, 1e-300, np.nan]
+    frame = pd.DataFrame([(a, b) for a in values for b in values], columns=["a", "b"])
+    direct = Operation(operator, ("a", "b")[:arity])
+    on_undefined = Operation(operator, (Operation("sqrt", ("a",)), "b")[:arity])
+    for expression in (direct, on_undefined):
+        rules = value_of("A"), when(Missing("A"), 1000.0)
+        theory = sum_of([numeric("a"), numeric("b")], *rules, features=[Feature(numeric("A"), expression)])
+        assert_agrees(run, theory, frame)
+
+
+@each_engine
+def test_integers_neither_divide_wholly_nor_overflow(run):
+    features = [Feature(numeric(name), Operation(sign, ("a", "b"))) for name, sign in (("q", "/"), ("p", "*"))]
+    theory = sum_of([numeric("a"), numeric("b")], value_of("q"), value_of("p"), features=features)
+    assert_agrees(run, theory, pd.DataFrame({"a": pd.array([1, 2**62, None], "Int64"), "b": [2, 2**40, 3]}))
+
+
+@each_engine
+def test_the_deepest_feature(run):
+    expression = "x"
+    for _ in range(MAX_DEPTH):
+        expression = Operation("-", (expression, -1.5))
+    theory = sum_of([numeric("x")], value_of("f"), features=[Feature(numeric("f"), expression)])
+    assert_agrees(run, theory, pd.DataFrame({"x": [1.0, None]}))
+
+
+@each_engine
+@pytest.mark.parametrize(
+    ("levels", "cells"),
+    [
+        (("false", "true", None), [True, False]),
+        (("false", "true", None), pd.array([True, False, None], "boolean")),
+        (("false", "true", None), [1.0, 0.0, np.nan, 2.0]),
+        (("false", "true", None), ["True", "FALSE", "true", "yes"]),
+        (("4", "4.5", "007", "x"), [4.0, 4.5, 7.0, np.nan]),
+        (("4", "4.5", "007", "x"), [4, 7]),
+        (("4", "4.5", "007", "x"), ["4", "4.0", "007", "7", "X", None]),
+        (("", "a", None), pd.Categorical(["", "a", "b", None])),
+        ((None,), ["a", None]),
+    ],
+)
+def test_cells_of_any_type_find_their_levels(run, levels, cells):
+    rules = (when(OneOf("c", (level,)), float(position)) for position, level in enumerate(levels))
+    assert_agrees(run, sum_of([Nominal("c", levels, levels[-1])], *rules), pd.DataFrame({"c": cells}))
+
+
+@each_engine
+def test_blank_text_and_nan_are_missing(run):
+    theory = sum_of([numeric("x")], value_of("x"), when(Missing("x"), 100.0))
+    assert_agrees(run, theory, pd.DataFrame({"x": ["1.5", "", " ", "NaN", None]}))
+
+
+@each_engine
+@pytest.mark.parametrize("zone", [None, "America/Lima"])
+@pytest.mark.parametrize("as_text", [False, True])
+def test_dates_on_a_threshold(run, zone, as_text):
+    stamps = pd.Series(pd.to_datetime([1_600_000_007_000, 1_600_000_007_001, -86_400_000, None], unit="ms"))
+    stamps = stamps.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else stamps
+    theory = sum_of([numeric("d", is_date=True)], value_of("d"), when(Interval("d", 1_600_000_007 / 86_400), 1e6))
+    assert_agrees(run, theory, pd.DataFrame({"d": stamps.map(str, na_action="ignore") if as_text else stamps}))
+
+
+@each_engine
+@pytest.mark.parametrize("combination", ["sum", "best"])
+def test_thousands_of_rules(run, combination):
+    rng = np.random.default_rng(0)
+    theory = random_theory(rng, combination=combination, n_rules=2100, max_degree=1, n_features=0)
+    assert_agrees(run, theory, random_rows(theory, rng, 20))
+
+
+def test_an_absent_column_is_an_error():
+    theory, frame = sum_of([numeric("x")], value_of("x")), pd.DataFrame({"z": [1.0]})
+    with pytest.raises(pd.errors.DatabaseError, match="no such column"):
+        in_sqlite(theory, frame)
+    with pytest.raises(duckdb.BinderException):
+        in_duckdb(theory, frame)
+
+
+@pytest.mark.parametrize(
+    ("names", "arguments", "message"),
+    [
+        (["x"], ("cars", "oracle"), "dialect must be one of"),
+        (["x"], ("",), "needs a name"),
+        (["x"], ("a\0b",), "NUL"),
+        (["x", "X"], ("cars",), "ignores case"),
+    ],
+)
+def test_what_sql_cannot_say_is_refused(names, arguments, message):
+    with pytest.raises(DataError, match=message):
+        to_sql(sum_of(map(numeric, names), value_of("x")), *arguments)
