@@ -14,13 +14,13 @@ __all__ = ["adjusted_r2", "mae", "mse", "nmse", "r2", "rmse"]
 
 def mae(y_true: ArrayLike, y_pred: ArrayLike) -> float:
     """The mean absolute error, which Torgo (1995) calls MAD."""
-    actual, predicted = _pair(y_true, y_pred)
+    actual, predicted = paired(y_true, y_pred)
     return float(np.abs(actual - predicted).mean())
 
 
 def mse(y_true: ArrayLike, y_pred: ArrayLike) -> float:
     """The mean squared error."""
-    actual, predicted = _pair(y_true, y_pred)
+    actual, predicted = paired(y_true, y_pred)
     return float(np.square(actual - predicted).mean())
 
 
@@ -31,7 +31,7 @@ def rmse(y_true: ArrayLike, y_pred: ArrayLike) -> float:
 
 def nmse(y_true: ArrayLike, y_pred: ArrayLike) -> float:
     """The mean squared error over the variance of `y_true`. Undefined if all its values are equal."""
-    actual, predicted = _pair(y_true, y_pred)
+    actual, predicted = paired(y_true, y_pred)
     span = np.ptp(actual)  # unlike the variance, this is exactly 0 for a constant
     if not span:
         return math.nan
@@ -47,12 +47,13 @@ def adjusted_r2(y_true: ArrayLike, y_pred: ArrayLike, n_predictors: int) -> floa
     """1 - (1 - R²)(n - 1) / (n - n_predictors - 1) on n rows. Undefined unless n > n_predictors + 1."""
     if not isinstance(n_predictors, numbers.Integral) or n_predictors < 0:
         raise DataError(f"n_predictors must be a whole number from 0, but it is {n_predictors!r}.")
-    actual, predicted = _pair(y_true, y_pred)
+    actual, predicted = paired(y_true, y_pred)
     freedom = len(actual) - n_predictors - 1
     return 1 - nmse(actual, predicted) * (len(actual) - 1) / freedom if freedom > 0 else math.nan
 
 
-def _pair(y_true: ArrayLike, y_pred: ArrayLike) -> tuple[Floats, Floats]:
+def paired(y_true: ArrayLike, y_pred: ArrayLike) -> tuple[Floats, Floats]:
+    """Both as finite vectors of the same length."""
     actual, predicted = _vector(y_true, "y_true"), _vector(y_pred, "y_pred")
     if len(actual) != len(predicted):
         raise DataError(f"y_true has {len(actual)} values, but y_pred has {len(predicted)}.")
