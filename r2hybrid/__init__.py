@@ -8,14 +8,26 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from r2hybrid.data import datasets
+    from r2hybrid.data.reading import read_table
     from r2hybrid.evaluation import metrics, plots
     from r2hybrid.evaluation.comparison import compare
+    from r2hybrid.evaluation.report import report_html
     from r2hybrid.learners import baselines
     from r2hybrid.learners.additive import AdditiveR2Regressor
     from r2hybrid.learners.loading import load
     from r2hybrid.learners.r2 import R2Regressor
 
-__all__ = ["AdditiveR2Regressor", "R2Regressor", "baselines", "compare", "datasets", "load", "metrics", "plots"]
+__all__ = [
+    "AdditiveR2Regressor",
+    "R2Regressor",
+    "baselines",
+    "compare",
+    "datasets",
+    "load",
+    "metrics",
+    "plots",
+    "read_table",
+]
 
 _MODULES = {
     "baselines": "learners.baselines",
@@ -28,6 +40,8 @@ _MEMBERS = {
     "R2Regressor": "learners.r2",
     "compare": "evaluation.comparison",
     "load": "learners.loading",
+    "report_html": "evaluation.report",
+    "read_table": "data.reading",
 }
 
 

@@ -1,0 +1,34 @@
+"""A saved model's errors on a table."""
+
+import numpy as np
+
+from r2hybrid.cli.arguments import TableInput
+from r2hybrid.cli.examples import cases_of, report_rows_without_target
+from r2hybrid.cli.terminal import say
+from r2hybrid.data.columns import Table
+from r2hybrid.data.encoding import describe_numbers, encode
+from r2hybrid.evaluation import metrics
+from r2hybrid.theory.storage import SavedModel
+
+_LEVEL = 0.9
+
+
+def score_lines(saved: SavedModel, table: TableInput) -> list[str]:
+    theory, batches = saved.theory, []
+    for frame, matrix, _ in cases_of(table, theory, None, theory.target):
+        (actual,) = encode(Table(frame), [theory.target], [len(theory.inputs)])
+        bounds = saved.intervals.around(theory, matrix, _LEVEL).T if saved.intervals else ()
+        batches.append(np.array([actual, theory.predictor.predict(matrix), *bounds]))
+    results = np.hstack(batches)
+    lacking = np.isnan(results[0])
+    report_rows_without_target(int(lacking.sum()), len(lacking), theory.target.name)
+    y, predicted, *ends = results[:, ~lacking]
+    if describe_numbers(theory.target.name, y) == theory.target:
+        say("This looks like the training table, so these errors are too low. `r2hybrid show` gives the honest ones.")
+    scores = {"MAE": metrics.mae, "MSE": metrics.mse, "RMSE": metrics.rmse}
+    if np.ptp(y):
+        scores |= {"NMSE": metrics.nmse, "R²": metrics.r2}
+    lines = [f"rows  {len(y)}", *(f"{name:<4}  {score(y, predicted):.6g}" for name, score in scores.items())]
+    if ends and np.isfinite(ends).all():
+        lines.append(f"The {_LEVEL:.0%} intervals hold {np.mean((ends[0] <= y) & (y <= ends[1])):.1%} of these rows.")
+    return lines

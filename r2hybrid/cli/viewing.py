@@ -1,0 +1,108 @@
+"""Commands that present a saved model: as text, as a program, or as a report."""
+
+from enum import Enum
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from r2hybrid.cli.arguments import Groups, ModelPath, Output, TableInput, reads_table
+from r2hybrid.cli.output import check_destination, write_text
+from r2hybrid.cli.terminal import counted, progress_bar, say
+
+if TYPE_CHECKING:
+    from r2hybrid.theory.storage import HeldOutError
+    from r2hybrid.theory.theory import Theory
+
+
+class Language(str, Enum):
+    PROLOG = "prolog"
+    SQL = "sql"
+
+
+class Dialect(str, Enum):
+    STANDARD = "standard"
+    SQLITE = "sqlite"
+
+
+def model_text(theory: "Theory", error: "HeldOutError | None") -> str:
+    if error is None:
+        return f"{theory}\n\nThe error on held-out rows was not measured."
+    r2 = "" if error.r2 is None else f", R² {error.r2:.3f}"
+    scores = f"MAE {_rounded(error.mae)}, RMSE {_rounded(error.rmse)}{r2}"
+    return f"{theory}\n\nError on {counted(error.rows, 'held-out row')}, by cross-validation: {scores}"
+
+
+def _rounded(value: float) -> str:
+    return f"{float(f'{value:.4g}'):.12g}"
+
+
+def show(model: ModelPath) -> None:
+    """Print a model's rules and its held-out error.
+
+    \b
+    Example:
+      r2hybrid show model.json
+    """
+    from r2hybrid.theory.storage import read_model
+
+    saved = read_model(model)
+    print(model_text(saved.theory, saved.held_out_error))
+
+
+def export(
+    model: ModelPath,
+    language: Annotated[
+        Language | None, Option("--format", help="By default sql if -o ends in .sql, and otherwise prolog.")
+    ] = None,
+    table: Annotated[str, Option(metavar="NAME", help="The table that the SQL selects from.")] = "data",
+    dialect: Annotated[Dialect, Option(help="The SQL's dialect. Only dates need sqlite.")] = Dialect.STANDARD,
+    output: Output = None,
+) -> None:
+    """Write a model as a Prolog program or as one SQL SELECT.
+
+    \b
+    Examples:
+      r2hybrid export model.json --format prolog -o model.pl
+      r2hybrid export model.json --format sql --table cars
+    """
+    from r2hybrid.theory.storage import read_model
+
+    check_destination(output, model)
+    theory = read_model(model).theory
+    if language is Language.SQL or (language is None and output and output.suffix.lower() == ".sql"):
+        from r2hybrid.export.sql import to_sql
+
+        write_text(to_sql(theory, table, dialect.value), output)
+    else:
+        from r2hybrid.export.prolog import to_prolog
+
+        write_text(to_prolog(theory), output)
+
+
+@reads_table
+def report(
+    model: ModelPath,
+    table: TableInput,
+    output: Output = None,
+    groups: Groups = None,
+) -> None:
+    """Write one HTML page with the rules, their errors and charts.
+
+    Given the training table, the report cross-validates, so that its errors are those of held-out rows.
+
+    \b
+    Example:
+      r2hybrid report model.json cars.csv -o report.html
+    """
+    from r2hybrid.cli.examples import model_examples
+    from r2hybrid.evaluation.report import report_html
+    from r2hybrid.learners.loading import load
+
+    fitted = load(model)
+    check_destination(output, model, table.path, fitted.background)
+    X, y, _, labels = model_examples(table, fitted.theory_, groups)
+    with progress_bar("Reporting"):
+        page = report_html(fitted, X if hasattr(fitted, "feature_names_in_") else X.to_numpy(), y, labels)
+    write_text(page, output)
+    if output:
+        say(f"Wrote {output}.")

@@ -1,0 +1,167 @@
+"""Text with separators or aligned by blanks. Arrow splits regular blocks of lines, and the csv module all others."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import chain
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from r2hybrid.data.reading.cells import Batch, Record, Source, batches_of
+from r2hybrid.data.reading.layout import HEAD_RECORDS, TAIL_RECORDS, Layout, find_layout, is_value, usual_width
+from r2hybrid.data.reading.options import Notify, Options
+from r2hybrid.errors import DataError
+
+BLOCK_BYTES = 8 * 2**20
+_MAX_TAIL_BYTES = 100 * 2**20
+_SEPARATORS = "\t;|, "
+"""Where several fit, the first wins: a comma or a blank may also stand inside a number."""
+
+
+def delimited_source(open_text: Callable[[], BinaryIO], head: bytes, options: Options, notify: Notify) -> Source:
+    """`open_text` gives the file in UTF-8, and `head` is its beginning."""
+    lines = head.splitlines(keepends=True)
+    texts = [line.decode(errors="replace") for line in lines[: HEAD_RECORDS + max(options.skip_lines, default=0)]]
+    hint = re.fullmatch(r"sep=([\t -~])\s*", texts[0]) if texts else None
+    if hint:
+        texts[0] = "\n"
+    separator = options.separator or (hint[1] if hint else _likeliest_separator(texts))
+    layout = find_layout(_head_records(texts, separator), options, "line", notify)
+    header_bytes = sum(map(len, lines[: layout.first_line - 1]))
+
+    def batches() -> Iterator[Batch]:
+        with open_text() as stream:
+            stream.read(header_bytes)
+            yield from _Splitter(layout, separator).batches(stream)
+
+    return Source(layout.names, batches, separator=separator)
+
+
+def _likeliest_separator(lines: list[str]) -> str:
+    def merit(separator: str) -> tuple[int, int]:
+        rows = [cells for _, cells in _head_records(lines, separator) if "".join(cells).strip()]
+        width = usual_width(rows) if rows else 1
+        regular = [row for row in rows if len(row) == width > 1]
+        return len(regular), min((sum(map(is_value, row)) for row in regular[:2]), default=0)
+
+    merits = {separator: merit(separator) for separator in _SEPARATORS}
+    return max(merits, key=merits.__getitem__) if any(count for count, _ in merits.values()) else ","
+
+
+def _head_records(lines: list[str], separator: str) -> list[Record]:
+    """As many as can be split: a fault is reported when its line is read."""
+    records = []
+    with suppress(DataError):
+        for record in _records(iter(lines), separator, 1):
+            records.append(record)
+    return records
+
+
+class _OpenQuoteError(DataError):
+    def __init__(self, line: int) -> None:
+        super().__init__(f'Line {line} opens a quote (") that is not closed. Correct it.')
+        self.line = line
+
+
+def _records(lines: Iterator[str], separator: str, first_line: int) -> Iterator[Record]:
+    if separator == " ":
+        lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
+    # One more empty line follows, which only a quote that is still open swallows.
+    reader = csv.reader(chain(lines, ["\n"]), delimiter=separator, skipinitialspace=True)
+    last, line = None, first_line
+    try:
+        for cells in reader:
+            if last:
+                yield last
+            last, line = Record(line, cells), first_line + reader.line_num
+    except csv.Error:
+        raise DataError(f"Line {line} has an endless cell. Is a quote left open, or is this no table?") from None
+    if last and last.cells:
+        raise _OpenQuoteError(last.line)
+
+
+class _Splitter:
+    def __init__(self, layout: Layout, separator: str) -> None:
+        self._layout, self._separator, self._line = layout, separator, layout.first_line
+        names = [str(position) for position in range(len(layout.names))]
+        self._arrow_options = (
+            pyarrow.csv.ReadOptions(column_names=names),
+            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
+            ),
+        )
+
+    def batches(self, stream: BinaryIO) -> Iterator[Batch]:
+        pending = b""
+        while more := stream.read(BLOCK_BYTES):
+            block = pending + more
+            end = _start_of_tail(block)
+            pending = block[end:]
+            if batch := self._regular(block, end):
+                self._line += len(batch.lines)
+                yield _without_blank_rows(batch)
+            elif end:
+                lines = block[:end].splitlines(keepends=True)
+                unfinished: list[bytes] = []
+                yield from self._batches_of(self._finished_records(lines, unfinished))
+                self._line += len(lines) - len(unfinished)
+                pending = b"".join(unfinished) + pending
+            elif len(pending) > _MAX_TAIL_BYTES:
+                raise DataError(f"The lines from line {self._line} on are too long for a table.")
+        yield from self._batches_of(iter(self._layout.without_footer(self._records(pending.splitlines(keepends=True)))))
+
+    def _batches_of(self, records: Iterator[Record]) -> Iterator[Batch]:
+        return batches_of(self._layout.rows(records), len(self._layout.names))
+
+    def _records(self, lines: list[bytes]) -> Iterator[Record]:
+        return _records(map(bytes.decode, lines), self._separator, self._line)
+
+    def _finished_records(self, lines: list[bytes], unfinished: list[bytes]) -> Iterator[Record]:
+        try:
+            yield from self._records(lines)
+        except _OpenQuoteError as error:
+            unfinished += lines[error.line - self._line :]
+
+    def _regular(self, block: bytes, end: int) -> Batch | None:
+        """The lines before `end`, if each is one row of the right width."""
+        has_quotes = block.find(b'"', 0, end) >= 0
+        if self._separator == " " or not end or max(self._layout.skip_lines, default=0) >= self._line:
+            return None
+        if has_quotes:
+            is_padded = block.find(f'{self._separator} "'.encode(), 0, end) >= 0
+            if is_padded or block.count(b'"', block.rfind(b"\n", 0, end - 1) + 1, end) % 2:
+                return None
+        try:
+            table = pyarrow.csv.read_csv(pa.BufferReader(pa.py_buffer(block)[:end]), *self._arrow_options)
+        except pa.ArrowInvalid:
+            return None
+        if has_quotes and table.num_rows != block.count(b"\n", 0, end):
+            return None
+        return Batch(np.arange(self._line, self._line + table.num_rows), table.columns)
+
+
+def _start_of_tail(block: bytes) -> int:
+    """Where the last few lines begin. They wait for the next block, since they may be the table's footer."""
+    line_end = b"\n" if b"\n" in block else b"\r"
+    end = len(block)
+    while end and block[end - 1] in b"\r\n\t ,;":
+        end -= 1
+    for _ in range(TAIL_RECORDS):
+        end = max(block.rfind(line_end, 0, end), 0)
+    return end + 1 if end else 0
+
+
+def _without_blank_rows(batch: Batch) -> Batch:
+    is_blank = True
+    for column in batch.columns:
+        is_blank = pc.and_(is_blank, pc.utf8_is_space(column).fill_null(True))
+        if not pc.any(is_blank).as_py():
+            return batch
+    keep = pc.invert(is_blank)
+    return Batch(batch.lines[keep.to_numpy()], [column.filter(keep) for column in batch.columns])

@@ -1,0 +1,46 @@
+"""Parquet files, whose columns have types of their own."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
+
+from r2hybrid.data.reading.cells import CELLS_A_BATCH, Batch, Source
+from r2hybrid.data.reading.options import Options
+
+
+def parquet_source(path: Path, options: Options) -> Source:
+    fields = [field for field in pyarrow.parquet.read_schema(path) if not field.name.startswith("__index_level_")]
+    names = [field.name for field in fields]
+
+    def batches() -> Iterator[Batch]:
+        row = 1
+        with pyarrow.parquet.ParquetFile(path, buffer_size=2**16, pre_buffer=False) as file:
+            for stored in file.iter_batches(max(256, CELLS_A_BATCH // max(len(names), 1)), columns=names):
+                rows = np.arange(row, row + len(stored))
+                keep = ~np.isin(rows, options.skip_lines)
+                yield Batch(
+                    rows[keep], [pa.chunked_array([_simplified(cells)]) for cells in stored.filter(keep).columns]
+                )
+                row += len(stored)
+
+    kinds = [field.type for field in fields]
+    declared = (i for i, kind in enumerate(kinds) if pa.types.is_dictionary(kind) or pa.types.is_boolean(kind))
+    return Source(names, batches, unit="row", categorical=frozenset(declared))
+
+
+def _simplified(cells: pa.Array) -> pa.Array:
+    """Numbers, timestamps in UTC, or text. Whatever is none of these stays, to be refused if it is needed."""
+    kind = cells.type
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        return cells.cast(pa.timestamp("us"), safe=False)
+    if pa.types.is_duration(kind):
+        return pa.array(cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "D"))
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_nested(kind):
+        return cells
+    try:
+        return cells.cast(pa.string())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return pa.nulls(len(cells), pa.binary())
