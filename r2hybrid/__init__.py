@@ -27,6 +27,7 @@ __all__ = [
     "metrics",
     "plots",
     "read_table",
+    "report_html",
 ]
 
 _MODULES = {

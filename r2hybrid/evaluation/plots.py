@@ -17,8 +17,10 @@ from r2hybrid.theory.theory import Theory
 
 __all__ = ["effect", "fold_scores", "predicted_against_actual", "residuals", "rule_map"]
 
+MAX_POINTS = 5000
 _INK, _ACCENT = "#2563a8", "#c2410c"
-_MAX_POINTS, _EFFECT_ROWS, _GRID, _MAX_LEVELS, _MAX_RULES, _BINS, _MAX_LABEL = 5000, 500, 60, 15, 40, 50, 32
+_EFFECT_ROWS, _GRID, _BINS = 500, 60, 50
+_MAX_LEVELS, _MAX_RULES, _MAX_LABEL = 15, 40, 32
 
 
 def predicted_against_actual(y_true: Any, y_pred: Any, ax: Axes | None = None, name: str = "value") -> Axes:
@@ -74,7 +76,7 @@ def effect(model: Any, X: Any, attribute: str, ax: Axes | None = None) -> Axes:
 def rule_map(model: Any, X: Any, ax: Axes | None = None) -> Axes:
     """Where each rule applies, among the rows sorted by their predictions. Of many rules, the broadest are shown."""
     theory, matrix = _encoded(model, X)
-    matrix = matrix[:, _sample(matrix.shape[1], _MAX_POINTS)]
+    matrix = matrix[:, _sample(matrix.shape[1], MAX_POINTS)]
     predictions, applies = theory.predictor.predict(matrix), theory.predictor.applies(matrix)
     shown = np.sort(np.argsort(-applies.sum(axis=1), kind="stable")[:_MAX_RULES])
     bins = np.array_split(np.argsort(predictions, kind="stable"), min(_BINS, len(predictions)))
@@ -132,7 +134,7 @@ def _axes(ax: Axes | None) -> Axes:
 
 
 def _scatter(x: Floats, y: Floats, ax: Axes | None) -> Axes:
-    ax, rows = _axes(ax), _sample(len(x), _MAX_POINTS)
+    ax, rows = _axes(ax), _sample(len(x), MAX_POINTS)
     size, alpha = (6, 0.25) if len(x) > 1000 else (14, 0.55)
     ax.scatter(x[rows], y[rows], size, _INK, alpha=alpha, linewidths=0, rasterized=True)
     return ax
