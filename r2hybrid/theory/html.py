@@ -31,7 +31,8 @@ def theory_html(theory: Theory) -> str:
         [
             # The last two classes keep a notebook from typesetting names that hold dollar signs.
             f'<div class="r2-theory tex2jax_ignore mathjax_ignore">{_STYLE}',
-            f"<p>{count} rule{'s' * (count != 1)} for {escape(target)}, size {theory.size}. {wording.combination()}</p>",
+            f"<p>{count} rule{'s' * (count != 1)} for {escape(target)}, size {theory.size}.",
+            f"{wording.combination()}</p>",
             f"<table><thead><tr><th>Rule</th><th>IF</th><th>THEN {escape(verb)}</th>",
             '<th class="figure">Rows</th><th class="figure">MAD</th></tr></thead><tbody>',
             *rows,

@@ -1,0 +1,116 @@
+"""Both engines of R2Regressor on the same tables: are the theories equal, and where does the hybrid's time go?"""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from output import argument_parser, print_markdown, with_progress
+
+from r2hybrid import R2Regressor
+from r2hybrid.bridge.boot import Runtime
+from r2hybrid.learners.problem import Problem
+
+SWEEPS = {
+    "rows": [(rows, 10) for rows in (100, 1000, 10_000, 100_000)],
+    "columns": [(2000, columns) for columns in (5, 20, 50, 200)],
+}
+PARTS = ["Prolog", "bridge", "numbers", "preparation"]
+REPEATS = 5
+
+
+def planted(n_rows: int, n_columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """Four linear regions in the first five columns, with noise. Further columns are irrelevant."""
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (n_rows, n_columns))
+    a, b, c, d, e = X.T[:5]
+    y = np.where(a > 0, np.where(b > 0.3, 4 + 2 * c, -3 * d), np.where(c > -0.2, 2 * e - 4, 8 + b))
+    return X, y + rng.normal(0, 0.3, n_rows)
+
+
+@contextmanager
+def stopwatches() -> Iterator[dict[str, float]]:
+    """Seconds in the whole search, inside Prolog, and in the evaluator that answers Prolog's questions."""
+    seconds: dict[str, float] = defaultdict(float)
+
+    def timed(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any) -> Any:
+            start = time.perf_counter()
+            result = function(*arguments)
+            seconds[name] += time.perf_counter() - start
+            return result
+
+        return call
+
+    asking = Problem.asking
+    with (
+        patch.object(Problem, "search_in_prolog", timed("search", Problem.search_in_prolog)),
+        patch.object(Runtime, "step", timed("Prolog", Runtime.step)),
+        patch.object(Problem, "asking", lambda *arguments: timed("numbers", asking(*arguments))),
+    ):
+        yield seconds
+
+
+def timed_fit(engine: str, X: np.ndarray, y: np.ndarray) -> tuple[float, dict[str, float], R2Regressor]:
+    with stopwatches() as seconds:
+        start = time.perf_counter()
+        model = R2Regressor(engine).fit(X, y)
+        return time.perf_counter() - start, seconds, model
+
+
+def measure(n_rows: int, n_columns: int) -> dict[str, Any]:
+    """Each engine's fastest fit. They take turns, so that a busy moment hits both alike."""
+    X, y = planted(n_rows, n_columns)
+    turns = [(timed_fit("prolog", X, y), timed_fit("numeric", X, y)) for _ in range(REPEATS)]
+    (total, seconds, hybrid), (numeric_total, _, numeric) = (
+        min(fits, key=lambda fit: fit[0]) for fits in zip(*turns, strict=True)
+    )
+    seconds["bridge"] = seconds["search"] - seconds["Prolog"] - seconds["numbers"]
+    seconds["preparation"] = total - seconds["search"]
+    return {
+        "rows": n_rows,
+        "columns": n_columns,
+        "rules": len(hybrid.theory_.rules),
+        "equal": hybrid.theory_ == numeric.theory_,
+        "hybrid (s)": total,
+        "numeric (s)": numeric_total,
+        "ratio": total / numeric_total,
+        **{part: seconds[part] / total for part in PARTS},
+    }
+
+
+def plot(results: pd.DataFrame) -> Figure:
+    figure = Figure((10, 6.5), layout="constrained")
+    for (times, shares), sweep in zip(figure.subplots(2, 2).T, SWEEPS, strict=True):
+        runs, fixed = results.loc[[sweep]], "columns" if sweep == "rows" else "rows"
+        times.loglog(runs[sweep], runs["hybrid (s)"], "o-", color="black", label="hybrid")
+        times.loglog(runs[sweep], runs["numeric (s)"], "s--", color="grey", label="pure numeric")
+        times.set(title=f"{runs[fixed].iloc[0]:,} {fixed}", xlabel=sweep, ylabel="fit (s)")
+        times.legend(frameon=False)
+        runs.set_index(sweep)[PARTS].plot.bar(stacked=True, ax=shares, rot=0, legend=False)
+        shares.set(ylabel="share of the hybrid's time", ylim=(0, 1))
+    figure.legend(*shares.get_legend_handles_labels(), loc="outside lower center", ncols=len(PARTS), frameon=False)
+    return figure
+
+
+def main() -> None:
+    results_folder = argument_parser(__doc__).parse_args().results
+    measure(200, 5)  # boots Prolog and loads the kernels
+    runs = [(sweep, shape) for sweep, shapes in SWEEPS.items() for shape in shapes]
+    records = [{"sweep": sweep, **measure(*shape)} for sweep, shape in with_progress(runs, "Hybrid against numeric")]
+    results = pd.DataFrame(records).set_index("sweep")
+    results.to_csv(results_folder / "hybrid_vs_numeric.csv")
+    plot(results).savefig(results_folder / "hybrid_vs_numeric.png", dpi=130)
+    shown = results.assign(**{part: results[part].map("{:.0%}".format) for part in PARTS}).set_index("rows")
+    print_markdown(f"The fastest of {REPEATS} fits, and the parts of the hybrid's time", shown)
+    if not results["equal"].all():
+        raise SystemExit("The engines learned different theories.")
+
+
+if __name__ == "__main__":
+    main()
