@@ -97,12 +97,6 @@ left_out(Language, Cut, Before-Remainders0, After-Remainders) :-
     restricted(Before, Cut, After),
     with_remainder(Language, Before, Cut, Remainders0, Remainders).
 
-with_remainder(Language, Conditions, Cut, Regions0, Regions) :-
-    (   remainder(Language, Conditions, Cut, Region)
-    ->  Regions = [Region|Regions0]
-    ;   Regions = Regions0
-    ).
-
 % A state is state(UncoveredRows, Agenda, Rules).
 covered(Search, Spare, State0, Rules) :-
     State0 = state(Uncovered, Agenda0, Rules0),
@@ -196,7 +190,9 @@ specialised(Search, Start, Draft0, Draft) :-
     search_weight(Search, Weight),
     (   Mad > 0,
         Weight > 0
-    ->  search_width(Search, Width),
+    ->  search_width(Search, Usual),
+        search_language(Search, Language),
+        cuts_wanted(Language, Usual, Width),
         search_measure(Search, Measure),
         Slope is (1 - Weight)*Count/(Weight*Start*MadShare),
         asked(Search, cuts(Conditions, Kind, Width, Measure, Slope), Cuts)

@@ -1,12 +1,9 @@
 :- module(r2_edits,
           [ new_search/3,               % :Evaluator, +Options, -Search
-            repriced/3,                 % +Search0, +Theory, -Search
-            outline_priced/2,
+            repriced/5,                 % +Stage, +Given, +Theory, +Search0, -Search
             search_language/2,          % +Search, -Language
-            search_options/2,           % +Search, -Options
-            term_price/2,               % +Search, -Price
-            condition_price/2,          % +Search, -Price
-            rule_price/4,               % +Search, +Conditions, +Terms, -Price
+            search_prices/2,            % +Search, -Prices
+            search_rows/2,              % +Search, -Rows
             revisable/2,                % +Search, +Rule
             asked/3,                    % +Search, +Question, -Answer
             traced/2,                   % +Search, +Event
@@ -19,13 +16,14 @@
 :- use_module(library(apply), [foldl/4]).
 :- use_module(library(lists), [selectchk/3]).
 :- use_module(library(option), [option/2, option/3]).
+:- use_module(r2_prices).
 :- use_module(r2_specialise).
 
 :- set_prolog_flag(optimise, true).
 
 :- meta_predicate new_search(2, +, -).
 
-/** <module> Edits to an additive theory, and what they cost
+/** <module> Edits to an additive theory
 
 A theory is theory(Rules, Terms): Id-Conditions pairs, newest first, and the
 number of coefficients. The evaluator holds the coefficients, and is told of
@@ -46,61 +44,53 @@ in units of noise variance:
   - moves(Ids, Least, GiveUp): move(Id, Old, New) and drop(Id, Old) terms
     for conditions that would lie better elsewhere, or hardly matter.
   - refresh: bring the residuals up to date.
+  - robust: from now on, cap large residuals.
+  - error: the mean absolute residual.
+  - restart: set the theory aside, and have none. resume: go back to it.
   - trace(Event)
 */
 
 %!  new_search(:Evaluator, +Options, -Search) is det.
-
-new_search(Evaluator, Options, Search) :-
-    language(Options, Language),
-    option(known(Known), Options, []),
-    option(min_rows(MinRows), Options, 10),
-    option(trace(Trace), Options, false),
-    repriced(search(Evaluator, Language, Options, Known, MinRows, Trace, _), theory([], 0), Search).
-
-%!  repriced(+Search0, +Theory, -Search) is det.
 %
-%   A price is the gain that chance could give. For a condition it rises
-%   with the columns to choose from, and falls as the rules already found
-%   show that the table has structure. On many rows, gains too small to
-%   matter are still no chance, so all prices rise until the theory is large.
+%   Options are those of language/2, and
+%
+%     - rows(+Count), columns(+Count)
+%     - min_rows(+Count)
+%       The fewest rows that a rule may cover.
+%     - known(+Conjunctions)
+%       Rules that the theory must hold.
+%     - discount(+Factor)
+%       For all prices.
+%     - trace(+Boolean)
 
-repriced(search(Evaluator, Language, Options, Known, MinRows, Trace, _), theory(Rules, Terms),
-         search(Evaluator, Language, Options, Known, MinRows, Trace, prices(Term, Condition, Extra))) :-
+new_search(Evaluator, Options, search(Evaluator, Language, Table, Known, MinRows, Trace, Prices)) :-
+    language(Options, Language),
     option(rows(Rows), Options),
     option(columns(Columns), Options),
     option(discount(Discount), Options, 1),
-    option(elastic(El), Options), option(s0(S0), Options), option(term(T), Options), option(cond(C), Options),
-    option(c0(C0), Options), option(fdr(Fdr), Options), option(extra(Extra), Options),
-    length(Rules, Count),
-    Scale is Discount * (1 + El*Rows/(1.5*Terms + S0)),
-    Term is round(100 * Scale * T) / 100.0,
-    Condition is Scale * (C*log(max(1, Columns)) + C0 - Fdr*log(max(1, min(Count, 30)))).
+    option(known(Known), Options, []),
+    option(min_rows(MinRows), Options, 10),
+    option(trace(Trace), Options, false),
+    Table = table(Rows, Columns, Discount),
+    prices(growth, Table, 0, 0, Prices).
 
-outline_priced(Search0, search(E, L, O, K, M, T, prices(Term, Condition, Extra))) :-
-    repriced(Search0, theory([], 0), search(E, L, O, K, M, T, prices(Term0, Condition0, Extra))),
-    option(kappa(Kappa), O), option(rows(Rows), O), option(kterm(KT), O),
-    Condition is max(Condition0, Kappa*Rows),
-    Term is max(Term0, KT*Kappa*Rows).
+%!  repriced(+Stage, +Given, +Theory, +Search0, -Search) is det.
+%
+%   Search has the prices for Theory, which had Given rules before it grew.
+
+repriced(Stage, Given, theory(Rules, Terms), search(Evaluator, Language, Table, Known, MinRows, Trace, _),
+         search(Evaluator, Language, Table, Known, MinRows, Trace, Prices)) :-
+    length(Rules, Count),
+    Found is Count - Given,
+    prices(Stage, Table, Found, Terms, Prices).
 
 %!  search_language(+Search, -Language) is det.
-%!  search_options(+Search, -Options) is det.
-%!  term_price(+Search, -Price) is det.
-%!  condition_price(+Search, -Price) is det.
+%!  search_prices(+Search, -Prices) is det.
+%!  search_rows(+Search, -Rows) is det.
 
 search_language(search(_, Language, _, _, _, _, _), Language).
-search_options(search(_, _, Options, _, _, _, _), Options).
-term_price(search(_, _, _, _, _, _, prices(Price, _, _)), Price).
-condition_price(search(_, _, _, _, _, _, prices(_, Price, _)), Price).
-
-%!  rule_price(+Search, +Conditions, +Terms, -Price) is det.
-%
-%   A rule adds one cut to a region that the search already knew, so only
-%   one of its conditions pays in full.
-
-rule_price(search(_, _, _, _, _, _, prices(Term, Condition, Extra)), Conditions, Terms, Price) :-
-    length(Conditions, Count),
-    Price is Terms*Term + min(Count, 1 + (Count - 1)*Extra)*Condition.
+search_prices(search(_, _, _, _, _, _, Prices), Prices).
+search_rows(search(_, _, table(Rows, _, _), _, _, _, _), Rows).
 
 %!  revisable(+Search, +Rule) is semidet.
 %
@@ -127,7 +117,8 @@ traced(Search, Event) :-
 %   Theory has the rule without conditions, and the rules the user knows.
 
 first_theory(Search, Theory) :-
-    term_price(Search, Price),
+    search_prices(Search, Prices),
+    term_price(Prices, Price),
     asked(Search, start(Price), Root-Terms),
     arg(4, Search, Known),
     foldl(known_rule(Search), Known, theory([Root-[]], Terms), Theory).
@@ -151,17 +142,18 @@ offer(Search, theory(Rules, _), Conditions, Replaced, offer(Profit, Conditions, 
     ;   Extended = none,
         Added = Conditions
     ),
-    replaced(Replaced, Search, Ids, Saved),
-    term_price(Search, TermPrice),
+    search_prices(Search, Prices),
+    replaced(Replaced, Prices, Ids, Saved),
+    term_price(Prices, TermPrice),
     asked(Search, trial(Conditions, Extended, Ids, TermPrice), rated(Gain, Terms, Rows, Twin)),
-    rule_price(Search, Added, Terms, Price),
+    rule_price(Prices, Added, Terms, Price),
     Profit is Gain - Price + Saved,
     traced(Search, offer(Conditions, Rows, Gain, Profit)).
 
 replaced([], _, [], 0).
-replaced([Id-Conditions|Rules], Search, [Id|Ids], Saved) :-
-    replaced(Rules, Search, Ids, Saved0),
-    rule_price(Search, Conditions, 0, Price),
+replaced([Id-Conditions|Rules], Prices, [Id|Ids], Saved) :-
+    replaced(Rules, Prices, Ids, Saved0),
+    rule_price(Prices, Conditions, 0, Price),
     Saved is Saved0 + Price.
 
 %!  accepted(+Search, +Offer, +Bar, -Id, -Profit, +Theory0, -Theory) is semidet.

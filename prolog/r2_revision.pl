@@ -1,32 +1,39 @@
 :- module(r2_revision,
           [ revised/3,                  % +Search, +Theory0, -Theory
             simplified/3,               % +Search, +Theory0, -Theory
+            least_gain/1,               % -Gain
             moved/5,                    % +Search, +Rules, +Least, +Theory0, -Theory
             extended/4,                 % +Search, +Rule, +Theory0, -Theory
             rated_rules/4,              % +Search, -Rated, +Theory0, -Theory
             first/4                     % +Count, +List, -Front, -Back
           ]).
 :- use_module(library(apply), [foldl/4, include/3, maplist/4]).
-:- use_module(library(lists), [last/2, member/2, reverse/2, select/3, selectchk/3]).
-:- use_module(library(option), [option/2]).
+:- use_module(library(lists), [member/2, reverse/2, select/3, selectchk/3]).
 :- use_module(library(pairs), [pairs_keys/2]).
 :- use_module(r2_conditions).
 :- use_module(r2_edits).
+:- use_module(r2_prices).
 :- use_module(r2_specialise).
 
 :- set_prolog_flag(optimise, true).
 
 /** <module> Revise an additive theory in the light of its later rules
-
-Every edit raises the gain less the prices, so revision ends.
 */
+
+%!  least_gain(-Gain) is det.
+%
+%   A threshold can gain less than this by chance, so it then stays.
+
+least_gain(4).
 
 %!  revised(+Search, +Theory0, -Theory) is det.
 
 revised(Search, Theory0, Theory) :-
     pruned(Search, _, Theory0, Theory1),
     Theory1 = theory(Rules1, _),
-    search_options(Search, O), option(move(Least), O),
+    search_prices(Search, Prices),
+    condition_price(Prices, Price),
+    Least is Price/2,
     moved(Search, Rules1, Least, Theory1, Theory2),
     asked(Search, refresh, _),
     Theory2 = theory(Rules2, _),
@@ -53,7 +60,8 @@ moved(Search, Rules0, Least, Theory0, Theory) :-
     (   Rules == []
     ->  Theory = Theory0
     ;   pairs_keys(Rules, Ids),
-        condition_price(Search, Price),
+        search_prices(Search, Prices),
+        condition_price(Prices, Price),
         GiveUp is 2*Price,
         asked(Search, moves(Ids, Least, GiveUp), Moves),
         foldl(move(Search), Moves, Rules-Theory0, _-Theory)
@@ -78,46 +86,65 @@ move(Search, Move, Now0-Theory0, Now-Theory) :-
     ).
 
 move_result(drop(_, _), Conditions, Conditions, 0).
-move_result(move(_, _, New), Rest, Conditions, 4) :-
+move_result(move(_, _, New), Rest, Conditions, Least) :-
+    least_gain(Least),
     New \= (_ in []),
     restricted(Rest, New, Conditions).
 
 %!  simplified(+Search, +Theory0, -Theory) is det.
 %
 %   Prune, and merge pairs among the strongest rules. Greedy search often
-%   finds one true rule in pieces, such as a wide rule and its exception.
+%   finds one true rule in pieces, such as a wide rule and its exception. In a
+%   long theory such pairs are too rare to look for.
 
 simplified(Search, Theory0, Theory) :-
+    simplified(Search, 10, Theory0, Theory).
+
+simplified(Search, Mergers, Theory0, Theory) :-
     pruned(Search, Rated, Theory0, Theory1),
     reverse(Rated, Descending),
-    search_options(Search, O), option(strong(Count), O),
-    first(Count, Descending, Strongest, _),
+    first(6, Descending, Strongest, _),
     search_language(Search, Language),
-    (   select(rated(P1, _, One), Strongest, Others),
-        member(rated(P2, _, Other), Others),
-        option(slack(Slack), O), Bar is -Slack*min(P1, P2),
-        (   merger(Language, One, Other, Conditions), Replaced = [One, Other]
-        ;   One = _-C1, Other = _-C2, select(Cut, C1, Conditions), select(Cut2, C2, Rest), Rest == Conditions, arg(1, Cut, A), arg(1, Cut2, A), \+ implies(Cut, Cut2), \+ implies(Cut2, Cut), Replaced = [One]
-        ),
+    (   Mergers > 0,
+        length(Rated, Count),
+        Count =< 9,
+        select(rated(Profit1, _, One), Strongest, Others),
+        member(rated(Profit2, _, Other), Others),
+        merger(Language, One, Other, Conditions, Replaced),
+        % The pieces' thresholds may differ by a few rows, which a move then mends.
+        Bar is -0.05*min(Profit1, Profit2),
         edit(Search, Conditions, Replaced, Bar, Theory1, Theory2)
     ->  Theory2 = theory([Newest|_], _),
-        Theory2 = theory(All, _), ( option(moveall(1), O) -> M = All ; M = [Newest] ), moved(Search, M, 4, Theory2, Theory3),
-        simplified(Search, Theory3, Theory)
+        least_gain(Least),
+        moved(Search, [Newest], Least, Theory2, Theory3),
+        Fewer is Mergers - 1,
+        simplified(Search, Fewer, Theory3, Theory)
     ;   Theory = Theory1
     ).
 
-% Only rules of which one tests all the attributes that the other tests can be pieces of one rule.
-merger(Language, _-Wide, _-Narrow, Conditions) :-
-    \+ ( member(Condition, Wide), \+ tests_same(Narrow, Condition) ),
-    (   select(Cut, Narrow, Rest),
-        \+ ( member(Condition, Wide), implies(Cut, Condition), implies(Condition, Cut) ),
+% Two rules can be pieces of one only if Narrow tests all the attributes that Wide tests.
+merger(Language, Wide, Narrow, Conditions, Replaced) :-
+    Wide = _-WideConditions,
+    Narrow = _-NarrowConditions,
+    tests_all(NarrowConditions, WideConditions),
+    (   select(Cut, NarrowConditions, Rest),
         Rest \== [],
-        remainder(Language, Rest, Cut, Conditions)
+        \+ memberchk(Cut, WideConditions),
+        remainder(Language, Rest, Cut, Conditions),
+        Replaced = [Wide, Narrow]
     ;   Wide @< Narrow,
-        \+ ( member(Condition, Narrow), \+ tests_same(Wide, Condition) ),
-        generalisation(Wide, Narrow, Conditions),
-        allowed(Language, Conditions)
+        tests_all(WideConditions, NarrowConditions),
+        generalisation(WideConditions, NarrowConditions, Conditions),
+        allowed(Language, Conditions),
+        Replaced = [Wide, Narrow]
+    ;   select(Cut, NarrowConditions, Conditions),
+        remainder(Language, Conditions, Cut, WideConditions),
+        allowed(Language, Conditions),
+        Replaced = [Wide]
     ).
+
+tests_all(Conditions, Others) :-
+    \+ ( member(Other, Others), \+ tests_same(Conditions, Other) ).
 
 tests_same(Conditions, Condition) :-
     arg(1, Condition, Attribute),
@@ -156,7 +183,8 @@ drop_if_unprofitable(Search, rated(Profit0, _, Rule), Theory0, Theory) :-
 %   rule that may be revised, least profitable first.
 
 rated_rules(Search, Rated, theory(Rules, _), theory(Rules, Terms)) :-
-    term_price(Search, Price),
+    search_prices(Search, Prices),
+    term_price(Prices, Price),
     asked(Search, trim(Price), Terms),
     include(revisable(Search), Rules, Revisable),
     pairs_keys(Revisable, Ids),
@@ -165,7 +193,8 @@ rated_rules(Search, Rated, theory(Rules, _), theory(Rules, Terms)) :-
     sort(1, @=<, Unsorted, Rated).
 
 rated(Search, Id-Conditions, worth(Loss, Absolute, Terms), rated(Profit, Absolute, Id-Conditions)) :-
-    rule_price(Search, Conditions, Terms, Price),
+    search_prices(Search, Prices),
+    rule_price(Prices, Conditions, Terms, Price),
     Profit is Loss - Price.
 
 %!  first(+Count, +List, -Front, -Back) is det.

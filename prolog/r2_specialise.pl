@@ -3,6 +3,8 @@
             allowed/2,                  % +Language, +Conditions
             specialisation/4,           % +Language, +Conditions0, +Cut, -Conditions
             remainder/4,                % +Language, +Conditions0, +Cut, -Conditions
+            with_remainder/5,           % +Language, +Conditions, +Cut, +Regions0, -Regions
+            cuts_wanted/3,              % +Language, +Usual, -Count
             difference/4                % +Language, +General, +Specific, -Conditions
           ]).
 :- use_module(library(lists), [subtract/3]).
@@ -59,6 +61,26 @@ remainder(Language, Conditions0, Cut, Conditions) :-
     arg(1, Language, Levels),
     negation(Levels, Cut, Negation),
     specialisation(Language, Conditions0, Negation, Conditions).
+
+%!  with_remainder(+Language, +Conditions, +Cut, +Regions0, -Regions) is det.
+%
+%   Regions is Regions0 with the remainder in front, if that is allowed.
+
+with_remainder(Language, Conditions, Cut, Regions0, Regions) :-
+    (   remainder(Language, Conditions, Cut, Region)
+    ->  Regions = [Region|Regions0]
+    ;   Regions = Regions0
+    ).
+
+%!  cuts_wanted(+Language, +Usual, -Count) is det.
+%
+%   Ask for more cuts than Usual if the best ones may be forbidden.
+
+cuts_wanted(language(_, _, Forbidden), Usual, Count) :-
+    (   Forbidden == none
+    ->  Count = Usual
+    ;   Count is 4*Usual
+    ).
 
 %!  difference(+Language, +General, +Specific, -Conditions) is semidet.
 %

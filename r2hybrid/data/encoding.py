@@ -1,5 +1,6 @@
 """Turn a table into a matrix of shape (columns, rows): numbers as they are, levels as their positions."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -96,7 +97,10 @@ def describe_numbers(name: str, values: Floats, row_name: RowName = str, is_date
     median = float(sample[(len(sample) - 1) // 2])
     centred = known - median
     variance = np.einsum("i,i", centred, centred) / len(known) - (centred.sum() / len(known)) ** 2
-    return Numeric(name, median, low, high, float(max(variance, 0.0) ** 0.5), has_missing, is_date)
+    spread = float(max(variance, 0.0) ** 0.5)
+    if spread and not is_date:  # the stand-in is printed, so keep it short
+        median = min(max(round(median, 4 - math.floor(math.log10(spread))), low), high)
+    return Numeric(name, median, low, high, spread, has_missing, is_date)
 
 
 def refuse_huge(matrix: Floats, attributes: Sequence[Attribute], row_name: RowName) -> None:

@@ -14,7 +14,6 @@ from r2hybrid.learners.naming import Namer
 from r2hybrid.learners.problem import MIN_ROWS, Problem
 from r2hybrid.learners.training import Mapper, Training
 from r2hybrid.numeric.additive.evaluator import AdditiveEvaluator
-from r2hybrid.numeric.additive.knobs import K
 from r2hybrid.numeric.additive.layout import Layout
 from r2hybrid.numeric.additive.refitting import refit_on_all
 from r2hybrid.numeric.extents import mean_over, piled_ends
@@ -24,6 +23,9 @@ from r2hybrid.theory.rules import Condition, Rule
 from r2hybrid.theory.theory import Theory
 
 _MAX_TERMS = 1200
+_MAX_CONDITIONS = 4
+_MEMBER_DISCOUNT = 0.75
+"""Averaging removes much of what a member overfits, so it pays lower prices."""
 
 
 class _Member(NamedTuple):
@@ -92,7 +94,9 @@ class AdditiveR2Regressor(RuleRegressor):
         fits: dict[tuple[Condition, ...], tuple[list[Cut], list[Fit]]] = {}
         found = [rule for member in members for rule in member.rules]
         for conditions, (cuts, fit) in zip(mapper(namer.conditions, [cuts for cuts, _ in found]), found, strict=True):
-            fits.setdefault(conditions, (cuts, []))[1].append(fit._replace(coefficients=fit.coefficients / len(members)))
+            fits.setdefault(conditions, (cuts, []))[1].append(
+                fit._replace(coefficients=fit.coefficients / len(members))
+            )
         limits = namer.prediction_limits(training.target, piled_ends(sample.target))
         predictions = sum(member.predictions for member in members) * (sample.scales.target_unit / len(members))
         errors = np.abs(training.y - np.clip(predictions + sample.scales.target_centre, *(limits or (-np.inf, np.inf))))
@@ -100,8 +104,8 @@ class AdditiveR2Regressor(RuleRegressor):
         def rule(conditions: tuple[Condition, ...]) -> Rule:
             cuts, parts = fits[conditions]
             rows, fit = rows_of(sample.bits(cuts)), Fit(*map(np.concatenate, zip(*parts, strict=True)))
-            model = namer.model(fit, rows, conditions, 0.0 if cuts else sample.scales.target_centre)
-            return Rule(conditions, model, len(rows), mean_over(errors, sample.weights, rows))
+            offset = 0.0 if cuts else sample.scales.target_centre
+            return namer.rule(conditions, rows, fit, offset, mean_over(errors, sample.weights, rows))
 
         rules = tuple(mapper(rule, fits))
         return Theory(training.target, training.attributes, rules, "sum", None, limits, training.features)
@@ -113,28 +117,25 @@ class AdditiveR2Regressor(RuleRegressor):
         if self.n_committees == 1:
             return [_learn_member(problem, self.max_rules, [seed], mapper)]
         jobs = (delayed(_learn_member)(problem, self.max_rules, [seed, member]) for member in range(self.n_committees))
-        return list(Parallel(1 if problem.trace else self.n_jobs, prefer=K.get("prefer", "threads"), max_nbytes=None)(jobs))
+        return list(Parallel(1 if problem.trace else self.n_jobs, prefer="threads", max_nbytes=None)(jobs))
 
 
 def _learn_member(problem: Problem, max_rules: int | None, seed: list[int], mapper: Mapper = map) -> _Member:
-    """One theory. A seed of two numbers makes it a committee's member, which may fit more closely than one alone."""
+    """One theory. A seed of two numbers makes it a committee's member."""
     searched, in_committee = problem.searched(seed), len(seed) > 1
-    weights = searched.weights
+    weights, options = searched.weights, problem.options(searched)
+    options |= {"max_terms": min(_MAX_TERMS, searched.n_rows // 3), "max_conditions": _MAX_CONDITIONS}
+    if max_rules:
+        options["max_rules"] = int(max_rules)
     if in_committee:
-        rng = np.random.default_rng(seed)
-        weights = weights * rng.gamma(K["gamma"], size=len(weights))
+        weights = weights * np.random.default_rng(seed).gamma(2.0, size=len(weights))  # half as uneven as a bootstrap
         weights /= weights.mean()
-    options = K | problem.options(searched) | {
-        "max_terms": min(_MAX_TERMS, searched.n_rows // 3),
-        "max_conditions": K["depth"],
-        "discount": K["discount"] if in_committee else 1,
-        **({"max_rules": int(max_rules)} if max_rules else {}),
-    }
-    if in_committee:
-        options |= {k[2:]: v for k, v in K.items() if k.startswith("c_")}
-    evaluator = AdditiveEvaluator(Layout(searched), weights, MIN_ROWS, rng if in_committee else None)
+        options |= {"discount": _MEMBER_DISCOUNT, "second_look": "false"}
+    evaluator = AdditiveEvaluator(Layout(searched), weights, MIN_ROWS)
     rules = {rule: cuts for _, rule, cuts in problem.search_in_prolog("r2_additive", evaluator, options)}
     joint = evaluator.joint
     joint.shrink()
-    predictions = joint.predictions() if searched is problem.sample else refit_on_all(joint, rules, problem.sample, mapper)
+    predictions = (
+        joint.predictions() if searched is problem.sample else refit_on_all(joint, rules, problem.sample, mapper)
+    )
     return _Member([(cuts, joint.fit_of(rule)) for rule, cuts in rules.items()], predictions)

@@ -55,7 +55,12 @@ class RuleRegressor(TableRegressor):
         return self.fit_with_progress(X, y, sample_weight, groups)
 
     def fit_with_progress(
-        self: Learner, X: Any, y: Any, sample_weight: Any, groups: Any, progress: Callable[[int, int], None] | None = None
+        self: Learner,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        groups: Any,
+        progress: Callable[[int, int], None] | None = None,
     ) -> Learner:
         """`fit`, which calls `progress(fits done, fits in all)` as it goes."""
         self._check_settings()
@@ -81,7 +86,7 @@ class RuleRegressor(TableRegressor):
         if self.background is None:
             problem = Problem(training.sample(), [], None, None)
         else:
-            from r2hybrid.learners.background import apply_background
+            from r2hybrid.learners.background.knowledge import apply_background
 
             problem = apply_background(self.background, training)
         namer = Namer(training.sources, problem.sample, self.extrapolation, problem.known)
@@ -180,7 +185,11 @@ class RuleRegressor(TableRegressor):
 
 
 def check_number(name: str, value: Any, low: float, high: float, meaning: str, whole: bool = False) -> None:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral if whole else numbers.Real) or not low <= value <= high:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, numbers.Integral if whole else numbers.Real)
+        or not low <= value <= high
+    ):
         raise DataError(f"{name} must be {meaning}, but it is {value!r}.")
 
 

@@ -61,7 +61,9 @@ def _shuffled_groups(groups: Any, rows: Positions, n_rows: int) -> Positions:
         raise DataError(f"groups has shape {np.shape(groups)}, but needs one label for each of {n_rows} rows.")
     codes = np.arange(len(rows)) if groups is None else pd.factorize(np.asarray(groups)[rows], use_na_sentinel=False)[0]
     if not codes.any():
-        raise DataError(f"Measuring the error needs at least 2 {'rows' if groups is None else 'groups'}, but got 1 sample.")
+        raise DataError(
+            f"Measuring the error needs at least 2 {'rows' if groups is None else 'groups'}, but got 1 sample."
+        )
     return np.random.default_rng(0).permutation(codes.max() + 1)[codes]
 
 
@@ -72,7 +74,9 @@ def _held_out(learner: RuleRegressor, examples: Examples, train: Positions, test
     return predictor.predict(predictor.encode_by_position(examples.table)[:, test])
 
 
-def _intervals(theory: Theory, matrix: Floats, predictions: Floats, errors: Floats, learns: NDArray[np.bool_]) -> Intervals:
+def _intervals(
+    theory: Theory, matrix: Floats, predictions: Floats, errors: Floats, learns: NDArray[np.bool_]
+) -> Intervals:
     """Half of the rows learn where errors are large, and the other half scores that."""
     name = "prediction"
     while name in theory.by_name:

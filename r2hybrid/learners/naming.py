@@ -11,12 +11,12 @@ from r2hybrid.numeric.extents import gap_around, range_over
 from r2hybrid.numeric.rowsets import Rows
 from r2hybrid.numeric.sample import Cut, Fit, Sample
 from r2hybrid.theory.decimals import rounded_near, simplest_between
-from r2hybrid.theory.rules import Condition, Factor, Interval, Limit, Model, OneOf, Term
+from r2hybrid.theory.rules import Condition, Factor, Interval, Limit, Model, OneOf, Rule, Term
 
 _FAR_FROM_ZERO = 20
 """A slope is written around a centre where 0 is this many ranges away, so that the intercept need not cancel it."""
-_CENTRE_ROUNDING = 1 / 400
-"""The share of an input's range by which a product's centre may move to become a short number."""
+_CENTRE_ROUNDING = 0.02
+"""Making a product's centre a short number may move a prediction by this share of the rule's MAD."""
 
 Monomial = tuple[tuple[int, float], ...]
 """The factors of a term: each an input and its centre, in the table's units."""
@@ -48,16 +48,13 @@ class Namer:
                 conditions[column] = replace(source, negated=operand == [0])
         return tuple(conditions.values())
 
-    def model(self, fit: Fit, rows: Rows, conditions: Sequence[Condition], offset: float) -> Model:
-        """The fit, plus `offset`, as the model of a rule with these conditions and rows."""
+    def rule(self, conditions: tuple[Condition, ...], rows: Rows, fit: Fit, offset: float, mad: float) -> Rule:
+        """The rule that covers these rows, and whose model is the fit plus `offset`."""
         fitted = self._in_table_units(fit)
         used = sorted({j for monomial, _ in fitted for j, _ in monomial})
         ranges = {j: range_over(self._sample.values[self._columns[j]], rows) for j in used}
         origins = {j: self._origin(self._inputs[j]) for j in used}
-        centres = {factor: factor[1] for monomial, _ in fitted if len(monomial) > 1 for factor in monomial}
-        for j, centre in centres:
-            slack = (ranges[j][1] - ranges[j][0]) * _CENTRE_ROUNDING
-            centres[j, centre] = rounded_near(centre, slack, slack, self._inputs[j].is_date)
+        centres = self._rounded_centres(fitted, ranges, mad)
         polynomial = _recentred(fitted, origins, centres)
         intercept = polynomial.pop(()) + offset
         terms = tuple(
@@ -65,7 +62,7 @@ class Namer:
             for monomial in sorted(polynomial, key=lambda monomial: (len(monomial), monomial))
         )
         limits = (self._limit(self._inputs[j], *ranges[j], conditions) for j in used)
-        return Model(intercept, terms, tuple(limit for limit in limits if limit))
+        return Rule(conditions, Model(intercept, terms, tuple(limit for limit in limits if limit)), len(rows), mad)
 
     def prediction_limits(self, target: Numeric, ends: tuple[float, float]) -> tuple[float, float] | None:
         """The target's range, widened except at the finite `ends`, where rows pile up, and never across zero."""
@@ -87,6 +84,21 @@ class Namer:
                     monomial.append((j, self._inputs[j].fill + centre * self._inputs[j].spread))
             terms.append((tuple(sorted(monomial)), coefficient))
         return terms
+
+    def _rounded_centres(
+        self, terms: list[tuple[Monomial, float]], ranges: dict[int, tuple[float, float]], mad: float
+    ) -> dict[tuple[int, float], float]:
+        leverages: dict[tuple[int, float], float] = {}
+        for monomial, coefficient in terms:
+            reaches = [max(abs(end - centre) for end in ranges[j]) for j, centre in monomial]
+            for place, factor in enumerate(monomial if len(monomial) > 1 else ()):
+                others = math.prod(reaches[:place] + reaches[place + 1 :])
+                leverages[factor] = leverages.get(factor, 0.0) + abs(coefficient) * others
+        centres = {}
+        for (j, centre), leverage in leverages.items():
+            slack = min(_CENTRE_ROUNDING * mad / (leverage or 1.0), (ranges[j][1] - ranges[j][0]) / 4)
+            centres[j, centre] = rounded_near(centre, slack, slack, self._inputs[j].is_date)
+        return centres
 
     def _origin(self, source: Numeric) -> float:
         width = source.high - source.low
@@ -115,7 +127,9 @@ class Namer:
         if self._extrapolation is None or (own and own.size == 2):
             return None
         low, high = self._widened(source, low, high)
-        return Limit(source.name, None if own and own.up_to is None else low, None if own and own.above is None else high)
+        return Limit(
+            source.name, None if own and own.up_to is None else low, None if own and own.above is None else high
+        )
 
 
 def _recentred(
@@ -133,7 +147,9 @@ def _recentred(
     for monomial, coefficient in terms:
         parts: list[tuple[Monomial, float]] = [((), coefficient)]
         for old, new in zip(monomial, rewritten(monomial), strict=True):  # x - old = (x - new) + (new - old)
-            parts = [part for rest, share in parts for part in (((*rest, new), share), (rest, share * (new[1] - old[1])))]
+            parts = [
+                part for rest, share in parts for part in (((*rest, new), share), (rest, share * (new[1] - old[1])))
+            ]
         for part, share in parts:
             if part in polynomial:
                 polynomial[part] += share

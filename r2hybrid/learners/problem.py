@@ -1,6 +1,7 @@
 """What both searches are given, in a form that can travel to another process."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,8 +21,8 @@ class Problem(NamedTuple):
     sample: Sample
     known: list[list[Cut]]
     """The conditions of the rules that the theory must hold."""
-    constraints: Term | None
-    """What Prolog needs to apply a background file's `forbid(rule(...))`."""
+    judge: Callable[[], AbstractContextManager[Callable[[list[Cut]], Term]]] | None
+    """Opens a function that says whether a background file forbids a rule."""
     trace: Callable[[Term], Term] | None
 
     def searched(self, seed: Any) -> Sample:
@@ -42,22 +43,24 @@ class Problem(NamedTuple):
             "columns": len(scales.in_conditions),
             "levels": [("-", column, list(range(n))) for column, n in enumerate(scales.n_levels.tolist()) if n],
             "min_rows": MIN_ROWS,
-            "known": self.known,
+            "given": self.known,
             "trace": "true" if self.trace else "false",
-            **({"constraints": self.constraints} if self.constraints else {}),
+            "constrained": "true" if self.judge else "false",
         }
 
-    def asking(self, evaluator: object) -> Callable[[Term], Term]:
-        """A question names the evaluator's method, and holds its arguments."""
+    def asking(self, evaluator: object, **others: Any) -> Callable[[Term], Term]:
+        """A question names one of the `others` or a method of the evaluator, and holds its arguments."""
+        others["trace"] = self.trace
 
         def answer(question: Term) -> Term:
             if type(question) is str:
                 return getattr(evaluator, question)()
-            if question[0] == "trace" and self.trace:
-                return self.trace(question[1])
-            return getattr(evaluator, question[0])(*question[1:])
+            return (others.get(question[0]) or getattr(evaluator, question[0]))(*question[1:])
 
         return answer
 
     def search_in_prolog(self, module: str, evaluator: object, options: dict[str, Term]) -> Term:
-        return run("r2_learn", ("learn", module, list(options.items())), self.asking(evaluator))
+        with self.judge() if self.judge else nullcontext() as forbidden:
+            return run(
+                "r2_learn", ("learn", module, list(options.items())), self.asking(evaluator, forbidden=forbidden)
+            )

@@ -30,7 +30,9 @@ class TableRegressor(RegressorMixin, BaseEstimator):
             raise DataError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         table = _table(X)
         if not table.n_columns:
-            raise DataError(f"The table has 0 feature(s) (shape={table.source.shape}) while a minimum of 1 is required.")
+            raise DataError(
+                f"The table has 0 feature(s) (shape={table.source.shape}) while a minimum of 1 is required."
+            )
         if len(getattr(y, "shape", ())) != 1:
             name = next(iter(getattr(y, "columns", ())), None)
             y = column_or_1d(np.asarray(y), warn=True)

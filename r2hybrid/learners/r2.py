@@ -10,7 +10,6 @@ from r2hybrid.learners.base import RuleRegressor, check_choice, check_number
 from r2hybrid.learners.naming import Namer
 from r2hybrid.learners.problem import MIN_ROWS, Problem
 from r2hybrid.learners.training import Mapper, Training
-from r2hybrid.numeric.additive.knobs import K
 from r2hybrid.numeric.covering.evaluator import CoveringEvaluator
 from r2hybrid.numeric.covering.lattice import MODELS, Region
 from r2hybrid.numeric.extents import piled_ends
@@ -76,7 +75,7 @@ class R2Regressor(RuleRegressor):
     @classmethod
     def as_published(cls, engine: str = "prolog", **settings: Any) -> "R2Regressor":
         """The learner of the 1995 paper, as far as its text allows."""
-        return cls(engine, **{"weight": 0.55, "method": "published", "extrapolation": None, **settings})
+        return cls(engine, **{"weight": 0.65, "method": "published", "extrapolation": None, **settings})
 
     def _check_settings(self) -> None:
         super()._check_settings()
@@ -95,8 +94,8 @@ class R2Regressor(RuleRegressor):
             "weight": float(self.weight),
             "coverage": float(self.coverage),
             "measure": "both" if self.method == "refined" else "own",
-            "width": (K.get("rwidth", 2) if self.method == "refined" else 6) * (3 if problem.constraints else 1),
-            "cut_terms": round(K.get("ct0", 1) + K.get("ct1", 0.5) * math.log(searched.n_rows * max(1, len(sample.scales.in_conditions))), 2),
+            "width": 3 if self.method == "refined" else 6,
+            "cut_terms": round(2 + math.log(searched.n_rows * max(1, len(sample.scales.in_conditions))) / 2, 2),
         }
         if self.engine == "prolog":
             _, found, fallback_kind = problem.search_in_prolog("r2_covering", evaluator, options)
@@ -110,8 +109,7 @@ class R2Regressor(RuleRegressor):
             else:
                 region = Region(sample, rows)
                 fit, mad = MODELS[kind](region) or region.linear()
-            model = namer.model(fit, rows, conditions, sample.scales.target_centre)
-            return Rule(conditions, model, len(rows), mad * sample.scales.target_unit)
+            return namer.rule(conditions, rows, fit, sample.scales.target_centre, mad * sample.scales.target_unit)
 
         rules = tuple(rule(cuts, kind) for _, cuts, kind in found)
         fallback = rule([], fallback_kind) if all(rule.conditions for rule in rules) else None

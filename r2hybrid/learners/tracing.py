@@ -21,7 +21,9 @@ class Tracer:
 
     def candidate(self, cuts: list[Cut], rows: int, model: Term, quality: float) -> str:
         _, kind, _, mad = model
-        return f"  candidate {self._text(cuts)}: {rows} rows, {kind} model, MAD {mad * self._unit:.4g}, Q = {quality:.4f}"
+        return (
+            f"  candidate {self._text(cuts)}: {rows} rows, {kind} model, MAD {mad * self._unit:.4g}, Q = {quality:.4f}"
+        )
 
     def learned(self, cuts: list[Cut], kind: str, uncovered: int) -> str:
         return f"rule {self._text(cuts)}: {kind} model, {uncovered} rows left"
@@ -42,4 +44,6 @@ class Tracer:
         return f"drop {self._text(cuts)}"
 
     def _text(self, cuts: list[Cut]) -> str:
-        return " AND ".join(condition_text(c, self._namer.by_name) for c in self._namer.conditions(cuts)) or "(all rows)"
+        return (
+            " AND ".join(condition_text(c, self._namer.by_name) for c in self._namer.conditions(cuts)) or "(all rows)"
+        )

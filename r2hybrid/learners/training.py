@@ -26,7 +26,9 @@ _GLIMPSE_ROWS = 1000
 class Training:
     """`values` has shape (attributes, rows) and NaN where a number is missing. It is filled in place."""
 
-    def __init__(self, attributes: tuple[Attribute, ...], values: Floats, name: str, y: Floats, weights: Floats) -> None:
+    def __init__(
+        self, attributes: tuple[Attribute, ...], values: Floats, name: str, y: Floats, weights: Floats
+    ) -> None:
         self.attributes, self._values, self.y, self.weights = attributes, values, y, weights
         self.target = describe_numbers(name, y)
         scattered = (np.arange(_GLIMPSE_ROWS) * 0.6180339887 % 1 * len(y)).astype(int)  # no stride meets a period

@@ -7,8 +7,6 @@ from r2hybrid.data.schema import Floats
 from r2hybrid.numeric.rowsets import Rows
 from r2hybrid.numeric.sample import Ints
 
-_COLLINEAR = 1e-7
-"""A term is passed over if less than this share of its variance is new."""
 _EXACT = 1e-14
 """A fit is exact once it leaves this share of the target's variance."""
 _LOOK_AHEAD = 2
@@ -41,10 +39,10 @@ def tabulate(inputs: Floats, rows: Rows, roots: Floats, factors: Ints, centres: 
 
 
 @helper
-def _best_term(novelty: Floats, moments: Floats, norms: Floats, prices: Floats, noise: float) -> int:
+def _best_term(novelty: Floats, moments: Floats, needed: Floats, prices: Floats, noise: float) -> int:
     best, best_profit = -1, -np.inf
-    for k in range(len(norms)):
-        if novelty[k] > _COLLINEAR * norms[k] + 1e-20:
+    for k in range(len(needed)):
+        if novelty[k] > needed[k]:
             gain = moments[k] ** 2 / novelty[k]
             if gain * (1 - 1e-9) - prices[k] * noise > best_profit:  # rounding must not decide between equals
                 best, best_profit = k, gain - prices[k] * noise
@@ -52,23 +50,31 @@ def _best_term(novelty: Floats, moments: Floats, norms: Floats, prices: Floats, 
 
 
 @kernel
-def select(columns: Floats, target: Floats, prices: Floats, most: int, shrinkage: float) -> tuple[Ints, Floats]:
+def select(
+    columns: Floats, target: Floats, prices: Floats, least_new: Floats, most: int, shrinkage: float
+) -> tuple[Ints, Floats]:
     """Forward selection of up to `most` centred columns. Returns those chosen, in order, and their coefficients.
 
+    Column k is passed over unless the share `least_new[k]` of its variance is new.
     A term pays if it lowers rows * log(error) by its price. The path runs a little past its best point, since terms
     may pay only together. Each step is shrunk by `shrinkage` times the share of its gain that noise would give.
     """
     count, n = columns.shape
     most = max(0, min(most, count))
-    norms, novelty, moments = np.empty(count), np.empty(count), np.empty(count)
+    needed, novelty, moments = np.empty(count), np.empty(count), np.empty(count)
     for k in range(count):
-        norms[k] = novelty[k] = dot(columns[k], columns[k])
-        moments[k] = dot(columns[k], target)
+        novelty[k], moments[k] = dot(columns[k], columns[k]), dot(columns[k], target)
+        needed[k] = least_new[k] * novelty[k] + 1e-20
     error = dot(target, target)
-    floor, chosen, steps, triangle = _EXACT * max(error, n), np.empty(most, np.int64), np.empty(most), np.empty((most, count))
+    floor, chosen, steps, triangle = (
+        _EXACT * max(error, n),
+        np.empty(most, np.int64),
+        np.empty(most),
+        np.empty((most, count)),
+    )
     profit, best_profit, best_count, best_error = 0.0, 0.0, 0, error
     for step in range(most):
-        best = _best_term(novelty, moments, norms, prices, error / n)
+        best = _best_term(novelty, moments, needed, prices, error / n)
         if best < 0 or error <= floor or step > best_count + _LOOK_AHEAD:
             break
         pivot, row = np.sqrt(novelty[best]), triangle[step]
@@ -94,7 +100,9 @@ def select(columns: Floats, target: Floats, prices: Floats, most: int, shrinkage
 
 
 @kernel
-def residuals_of(inputs: Floats, rows: Rows, target: Floats, factors: Ints, centres: Floats, coefficients: Floats) -> Floats:
+def residuals_of(
+    inputs: Floats, rows: Rows, target: Floats, factors: Ints, centres: Floats, coefficients: Floats
+) -> Floats:
     """The target less a `Fit` of three factors a term, on the rows."""
     residuals = np.empty(len(rows))
     for i in range(len(rows)):

@@ -33,11 +33,15 @@ def sentences(theory: Theory, matrix: Floats) -> Iterator[str]:
     reasons = [" ".join(wording.conditions(rule.conditions)) for rule in theory.rules] + ["no rule applies"]
     leads = [f"  {label} ({reason})" for label, reason in zip(rule_labels(theory), reasons, strict=False)]
     all_applies, all_parts = theory.predictor.applies(matrix).T, explain(theory, matrix).to_numpy()
-    for applies, parts, prediction in zip(all_applies, all_parts, theory.predictor.predict(matrix).tolist(), strict=True):
+    for applies, parts, prediction in zip(
+        all_applies, all_parts, theory.predictor.predict(matrix).tolist(), strict=True
+    ):
         lines, amounts = [f"{target} is predicted as {prediction:.6g}."], parts.tolist()
         for rule in applies.nonzero()[0].tolist():
             is_outvoted = theory.combination == "best" and not amounts[rule] and any(amounts[:-1])
-            lines.append(leads[rule] + (" applies, but has a higher MAD" if is_outvoted else f" adds {amounts[rule]:.6g}"))
+            lines.append(
+                leads[rule] + (" applies, but has a higher MAD" if is_outvoted else f" adds {amounts[rule]:.6g}")
+            )
         if amounts[-1]:
             lines.append(f"  the limits on extrapolation add {amounts[-1]:.6g}")
         yield "\n".join(lines)

@@ -133,7 +133,9 @@ class Predictor:
         for start in range(0, max(matrix.shape[1], 1), self._block_rows):
             rows = slice(start, start + self._block_rows)
             columns = self._columns(matrix[:, rows])
-            applies, values = apply_rules(columns, ends, sources, numbers if limited else unlimited, starts, coefficients)
+            applies, values = apply_rules(
+                columns, ends, sources, numbers if limited else unlimited, starts, coefficients
+            )
             if self._has_fallback:
                 applies[-1] = ~applies[:-1].any(axis=0)
             yield rows, applies, values

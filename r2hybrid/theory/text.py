@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -74,10 +75,19 @@ def condition_text(condition: Condition, by_name: Mapping[str, Attribute]) -> st
         levels = ", ".join(map(level_text, condition.levels))
         return f"{name} = {levels}" if len(condition.levels) == 1 else f"{name} in {{{levels}}}"
     assert isinstance(attribute, Numeric)
-    above, up_to = (None if bound is None else value_text(attribute, bound) for bound in (condition.above, condition.up_to))
-    if above is None or up_to is None:
-        return f"{name} > {above}" if up_to is None else f"{name} <= {up_to}"
-    return f"{above} < {name} <= {up_to}"
+    if condition.above is None or condition.up_to is None:
+        is_lower = condition.up_to is None
+        value, is_moved = _bound_text(attribute, condition.above if is_lower else condition.up_to)
+        return f"{name} {('>', '>=')[is_moved] if is_lower else ('<=', '<')[is_moved]} {value}"
+    (low, low_moved), (high, high_moved) = (_bound_text(attribute, b) for b in (condition.above, condition.up_to))
+    return f"{low} {('<', '<=')[low_moved]} {name} {('<=', '<')[high_moved]} {high}"
+
+
+def _bound_text(attribute: Numeric, bound: Any) -> tuple[str, bool]:
+    """A user's `x >= 4` is kept as x above the float just below 4. If so, this gives "4" and True."""
+    following = math.nextafter(bound, math.inf)
+    is_moved = len(repr(following)) + 5 < len(repr(bound)) or (bound < 0 and following == 0)
+    return value_text(attribute, following if is_moved else bound), is_moved
 
 
 class Wording:

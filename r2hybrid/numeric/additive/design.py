@@ -98,17 +98,19 @@ def cross(
 ) -> Ints:
     """The weighted inner products of the candidates: the `count` terms from slot `size` on, over `covers[ON_TRIAL]`.
 
-    `out` has a column for each candidate. Its rows are the slots, then the candidates, then the target.
+    `out` has a column for each candidate. Its rows are the slots, then the candidates, then the target; a last
+    row has the sums of their fourth powers.
     `vectors`, shape (all rows, 8), is scratch. Returns how many of `rows` each rule covers.
     """
     inputs, covers, owners, factors, centres = design
     for k in range(count):
-        a, b, moment = inputs[factors[size + k, 0]], inputs[factors[size + k, 1]], 0.0
+        a, b, moment, fourth = inputs[factors[size + k, 0]], inputs[factors[size + k, 1]], 0.0, 0.0
         centre_a, centre_b = centres[size + k, 0], centres[size + k, 1]
         for row in rows:
-            vectors[row, k] = value = weights[row] * (a[row] - centre_a) * (b[row] - centre_b)
-            moment += value * target[row]
-        out[size + count, k], owners[size + k] = moment, ON_TRIAL
+            value = (a[row] - centre_a) * (b[row] - centre_b)
+            vectors[row, k] = weighted = weights[row] * value
+            moment, fourth = moment + weighted * target[row], fourth + weighted * value * (value * value)
+        out[size + count, k], out[size + count + 1, k], owners[size + k] = moment, fourth, ON_TRIAL
     first, following = _chain(owners, size + count, len(covers))
     for slot in range(size + count):
         store(out, slot * WIDTH, spread(0.0))

@@ -13,7 +13,6 @@ from r2hybrid.data.schema import Floats
 from r2hybrid.numeric.additive import pruning
 from r2hybrid.numeric.additive.design import FREE, ROOT
 from r2hybrid.numeric.additive.joint import JointFit
-from r2hybrid.numeric.additive.knobs import K
 from r2hybrid.numeric.additive.layout import Layout, aligned
 from r2hybrid.numeric.additive.moves import add_level_gains, slide
 from r2hybrid.numeric.additive.screening import CELL, GROUP, screen
@@ -25,12 +24,13 @@ Term = Any
 
 _ROTATING = 2
 """Screening looks at the slopes of eight inputs: the most important ones, and this many of the others in turn."""
+_LEVEL_MOVE = 2.0
+"""The gain for which a level changes sides."""
 _NONE = np.zeros(0, np.int64)
 
 
 class AdditiveEvaluator:
-    def __init__(self, layout: Layout, weights: Floats, min_rows: int, rng) -> None:
-        self._rng = rng
+    def __init__(self, layout: Layout, weights: Floats, min_rows: int) -> None:
         self.joint = JointFit(layout, weights)
         self._layout, self._sample, self._min_rows = layout, layout.sample, min_rows
         self._conditions: dict[int, list[Cut]] = {ROOT: []}
@@ -39,6 +39,9 @@ class AdditiveEvaluator:
         self._inside = np.zeros((len(layout.columns), most_bins), bool)
         self._focus = layout.blocks[0] if self.joint.ones <= WIDTH else aligned(layout.blocks[0].shape, np.float32)
         self._in_focus, self._turn = [-1] * WIDTH, 0
+        self._on_trial: Any = None
+        self._set_aside = self.joint, self._conditions
+        self._noises = np.ones(0)
 
     def start(self, price: float) -> Term:
         self.joint.start(price)
@@ -46,6 +49,20 @@ class AdditiveEvaluator:
 
     def robust(self) -> Term:
         self.joint.become_robust()
+        return "done"
+
+    def error(self) -> Term:
+        self.refresh()
+        residuals = self.joint.residuals
+        return max(float((np.abs(residuals.raw) * residuals.weights).mean()), 1e-4)
+
+    def restart(self) -> Term:
+        self._set_aside = self.joint, self._conditions
+        self.joint, self._conditions = JointFit(self._layout, self.joint.residuals.weights), {ROOT: []}
+        return "done"
+
+    def resume(self) -> Term:
+        self.joint, self._conditions = self._set_aside
         return "done"
 
     def refresh(self) -> Term:
@@ -61,11 +78,8 @@ class AdditiveEvaluator:
         joint, layout, found = self.joint, self._layout, np.empty((most, 4))
         answers = []
         for conditions in regions:
-            binned = layout.binned
-            if self._rng is not None and K.get("mtry", 1) < 1:
-                binned = binned._replace(luck=np.where(self._rng.random(len(binned.counts)) < K["mtry"], 1.0, K.get("unlucky", 0.0)))
             screen(
-                binned, self._sample.bits(conditions), joint.residuals.heads, self._focus, self._min_rows,
+                layout.binned, self._sample.bits(conditions), joint.residuals.heads, self._focus, self._min_rows,
                 joint.noise, price, joint.ridge + 1e-6, self._histograms, self._inside, found,
             )  # fmt: skip
             answers.append([("-", round(gain), self._cut(*cut)) for gain, *cut in found.tolist() if gain > least])
@@ -80,7 +94,9 @@ class AdditiveEvaluator:
         rule = -1 if isinstance(extended, str) else extended
         gone = np.array(replaced, np.int64) if replaced else _NONE
         tested = np.array([number for pair in bounds.items() for number in pair], np.float64)
-        gain, count, taken, lost, n_rows, twin = self.joint.rate(self._sample.bits(conditions), rule, gone, tested, price)
+        gain, count, taken, lost, n_rows, twin = self.joint.rate(
+            self._sample.bits(conditions), rule, gone, tested, price
+        )
         self._on_trial = conditions, rule, gone, count, taken, gain, bounds
         return "rated", round(gain, 2), taken - lost, n_rows, "none" if twin == FREE else twin
 
@@ -105,16 +121,13 @@ class AdditiveEvaluator:
     def trim(self, price: float) -> Term:
         """An input that no condition tests pays a fee to be in the theory, the more the fewer inputs are of use."""
         joint, input_of = self.joint, self._layout.input_of
-        fee = (K['fee0'] + math.log(self._sample.n_rows * (max(joint.ones, 1) / max(joint.inputs_in_use(), 1)) ** K['fee'])) / price - 1
+        rarity = max(joint.ones, 1) / max(joint.inputs_in_use(), 1)
+        fee = (1 + math.log(self._sample.n_rows * rarity**2)) / price - 1
         fees = np.full(joint.ones + 1, fee)
         tested = {cut[1] for conditions in self._conditions.values() for cut in conditions}
         fees[[joint.ones, *(input_of[column][0] for column in tested if column in input_of)]] = 0.0
         self._noises = joint.noises()
-        nz = self._noises.copy()
-        if joint._cap_ratio != K['huber'] and K['spare']:
-            nz[ROOT] *= 3.5 / price
-            fees[:] = 0
-        joint.trim(nz, price, fees)
+        joint.trim(self._noises, price, fees)
         return joint.n_terms
 
     def worth(self, rules: list[int]) -> Term:
@@ -139,8 +152,12 @@ class AdditiveEvaluator:
                 inside, gains = np.zeros(sample.scales.n_levels[column], bool), np.zeros(sample.scales.n_levels[column])
                 inside[operand] = True
                 add_level_gains(*model, sample.values[column], rows_of(others), inside, gains)
-                toggled = gains > min(least, K["move"]) * noise / 2
-                gain, unbounded, operand = gains[toggled].sum(), gains[~inside].sum(), (inside ^ toggled).nonzero()[0].tolist()
+                toggled = gains > _LEVEL_MOVE * noise
+                gain, unbounded, operand = (
+                    gains[toggled].sum(),
+                    gains[~inside].sum(),
+                    (inside ^ toggled).nonzero()[0].tolist(),
+                )
             else:
                 gain, operand, unbounded = slide(
                     *model, sample.values[column], self._layout.orders[column], float(operand), operator == ">", others,

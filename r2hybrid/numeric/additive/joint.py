@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from r2hybrid.data.schema import Floats
 from r2hybrid.numeric.additive import pruning, trial
 from r2hybrid.numeric.additive.design import FREE, ON_TRIAL, ROOT, Design, correlate, cross, predict
-from r2hybrid.numeric.additive.knobs import K
 from r2hybrid.numeric.additive.layout import Layout, aligned
 from r2hybrid.numeric.additive.nomination import describe_region
 from r2hybrid.numeric.additive.residuals import Residuals, update
@@ -20,6 +19,10 @@ from r2hybrid.numeric.sample import Fit, Ints
 
 _NOISE_FLOOR = 1e-7
 """Below this share of the target's variance, what is left is not worth a rule."""
+_RIDGE_ROWS = 8.0
+_SHRINKAGE = 5.0
+_CAP = 2.5
+"""Residuals are capped at this many times their mean size."""
 _MAX_FIRST_INPUTS = 128
 _FIRST_RIDGES = 10.0 ** np.arange(1, -9, -1)
 
@@ -53,12 +56,12 @@ class JointFit:
         self.ends = piled_ends(sample.target)
         self.size = self.n_terms = 0
         self.cap, self.noise, self.inflation, self._ridge_noise = np.inf, 1.0, 1.0, 1.0
-        self._is_stale, self._cap_ratio, self._deviation = True, K['loose'], np.inf
+        self._is_stale, self._cap_ratio = True, np.inf
 
     @property
     def ridge(self) -> float:
         """A new term's ridge, in rows. It falls with the noise, so exact data get exact coefficients."""
-        return K["ridge"] * self._ridge_noise
+        return _RIDGE_ROWS * self._ridge_noise
 
     def start(self, price: float) -> None:
         """Fit the rule without conditions: ridge regression on all inputs, less those that do not pay.
@@ -82,28 +85,35 @@ class JointFit:
             self._tune_ridge()
         slots = self.slots_of(ROOT)
         self.importance[:] = 0.0
-        self.importance[design.factors[slots, 0]] = self.system.coefficients[slots] ** 2 / self.system.inverse[slots, slots]
+        self.importance[design.factors[slots, 0]] = (
+            self.system.coefficients[slots] ** 2 / self.system.inverse[slots, slots]
+        )
 
     def _tune_ridge(self) -> None:
         """Choose one ridge for all slopes, by generalised cross-validation."""
         system, size, n = self.system, self.size, self.sample.n_rows
-        norms, ridges, coefficients = system.gram.diagonal()[:size].copy(), system.ridges[:size], system.coefficients[:size]
+        norms, ridges, coefficients = (
+            system.gram.diagonal()[:size].copy(),
+            system.ridges[:size],
+            system.coefficients[:size],
+        )
         norms[0] = 0.0
         squares = float((self.residuals.weights * self.residuals.working**2).sum())
-        best = (np.inf, 0.0, 0.0)
+        best = (np.inf, _FIRST_RIDGES[0], 1.0)
         for share in _FIRST_RIDGES.tolist():
             np.multiply(norms, share, out=ridges)
             refit(system, size)
             freedom = self.n_terms - ridges.dot(system.inverse.diagonal()[:size])
             error = max(squares - coefficients.dot(system.moments[:size] + ridges * coefficients), 1e-12 * n)
-            score = error / max(n - 1.4 * freedom, 1e-3) ** 2  # the usual guard against too small a ridge
+            spare = n - 1.4 * freedom  # the usual guard against too small a ridge
+            score = error / spare**2 if spare >= 1 else np.inf
             if score < 0.999 * best[0]:
                 best = (score, share, error / max(n - freedom, 1.0))
             elif freedom > self.n_terms - 0.05:
                 break
         np.multiply(norms, best[1], out=ridges)
         refit(system, size)
-        self._ridge_noise = max(best[2], _NOISE_FLOOR) * K["rn"]
+        self._ridge_noise = max(best[2], _NOISE_FLOOR) * 0.7  # rules will explain part of it
         self._is_stale = True
 
     def refresh(self) -> bool:
@@ -116,8 +126,7 @@ class JointFit:
         self.inflation = n / max(n - self.n_terms, 0.2 * n)
         self.noise = max(squares * self.inflation, _NOISE_FLOOR)
         if size:
-            self._deviation = max(absolute * self.inflation**0.5, _NOISE_FLOOR**0.5)
-            self.cap = self._cap_ratio * self._deviation
+            self.cap = self._cap_ratio * max(absolute * self.inflation**0.5, _NOISE_FLOOR**0.5)
             system.moments[:size] += correlate(self.design, size, rows, change)
             times(system.inverse, system.moments, size, system.coefficients)
             if self.noise < self._ridge_noise / 2:
@@ -128,9 +137,10 @@ class JointFit:
         return True
 
     def become_robust(self) -> None:
-        """Until now the cap was loose, since a strong rule that is not yet found looks like outliers."""
-        self._cap_ratio = K["huber"]
-        self.cap, self._is_stale = self._cap_ratio * self._deviation, True
+        """Cap the residuals from now on. An outline does without, as a rule that it has yet to find looks like outliers."""
+        self._is_stale, self._cap_ratio = True, _CAP
+        self.refresh()
+        self._is_stale = True
 
     def noises(self, rules: slice = slice(None)) -> Floats:
         """The noise variance on each rule's rows."""
@@ -175,7 +185,7 @@ class JointFit:
         noises = self.noises()[self.design.owners[:size]]
         squares = system.coefficients[:size] ** 2 + system.inverse.diagonal()[:size] * noises
         is_exact = self.noise <= _NOISE_FLOOR
-        system.ridges[:size] += K["shrink"] * noises / np.where(squares > 0, squares, np.inf)
+        system.ridges[:size] += _SHRINKAGE * noises / np.where(squares > 0, squares, np.inf)
         system.ridges[: size if is_exact else 1] = 0.0
         refit(system, size)
         for _ in range(2):
@@ -197,7 +207,9 @@ class JointFit:
 
     def _add_slots(self, slots: int) -> None:
         gram, inverse, *vectors = self.system
-        self.system = System(*(_enlarged(m, slots, slots) for m in (gram, inverse)), *(_enlarged(v, slots) for v in vectors))
+        self.system = System(
+            *(_enlarged(m, slots, slots) for m in (gram, inverse)), *(_enlarged(v, slots) for v in vectors)
+        )
         self.design = Design(*self.design[:2], *(_enlarged(array, slots) for array in self.design[2:]))
         self.bench = self.bench._replace(products=aligned((slots, WIDTH), np.float64))
 

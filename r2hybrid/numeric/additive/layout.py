@@ -7,13 +7,12 @@ from numpy.typing import NDArray
 
 from r2hybrid.compiling import kernel
 from r2hybrid.data.schema import Floats
-from r2hybrid.numeric.additive.knobs import K
 from r2hybrid.numeric.additive.screening import GROUP, Binned
 from r2hybrid.numeric.lanes import WIDTH
 from r2hybrid.numeric.sample import Ints, Sample
 
 _MAX_BINS = 64
-_ROWS_A_BIN = K.get("rowsbin", 8)
+_ROWS_A_BIN = 8
 
 
 def aligned(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
@@ -44,7 +43,7 @@ class Layout:
         self.columns: list[int] = scales.in_conditions.tolist()
         counts = scales.n_levels[scales.in_conditions]
         codes = np.zeros((-(-len(counts) // GROUP), sample.n_rows, GROUP), np.uint8)
-        self.binned = Binned(codes, counts, counts > 0, np.ones(len(counts)))
+        self.binned = Binned(codes, counts, counts > 0)
         self.edges = np.empty((len(counts), min(_MAX_BINS, 16 + sample.n_rows // _ROWS_A_BIN)))
         self.orders: dict[int, Ints] = {}
         """The rows in order of value, for each numeric column."""

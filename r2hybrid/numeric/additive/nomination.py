@@ -5,13 +5,12 @@ import numpy as np
 from r2hybrid.compiling import helper, inlined, kernel
 from r2hybrid.data.schema import Floats
 from r2hybrid.numeric.additive.design import Design
-from r2hybrid.numeric.additive.knobs import K
 from r2hybrid.numeric.additive.residuals import Singles
 from r2hybrid.numeric.lanes import WIDTH, lane, load, spread, store, widen
 from r2hybrid.numeric.rowsets import Rows
 from r2hybrid.numeric.sample import Ints
 
-PRODUCT_PRICE = K["product"]
+PRODUCT_PRICE = 1.7
 """A product costs this many slopes, because there are more of them to choose from."""
 _CONSTANT = 1e-10
 """An input whose variance in a region is below this share of its variance overall is constant there."""
@@ -58,7 +57,14 @@ def _take_best(scores: Floats, count: int) -> int:
 
 @helper
 def _rate_products(
-    rows: Rows, blocks: Singles, heads: Singles, means: Floats, leading: Ints, weight: float, residual: float, out: Floats
+    rows: Rows,
+    blocks: Singles,
+    heads: Singles,
+    means: Floats,
+    leading: Ints,
+    weight: float,
+    residual: float,
+    out: Floats,
 ) -> None:
     """What the product of the centred inputs `leading[k]` and `leading[j]` would explain, at `out[8 k + j]`."""
     gathered = np.empty((len(rows), WIDTH))

@@ -5,7 +5,6 @@ import numpy as np
 from r2hybrid.compiling import helper, kernel
 from r2hybrid.data.schema import Floats
 from r2hybrid.numeric.additive.design import FREE, ROOT, Design
-from r2hybrid.numeric.additive.knobs import K
 from r2hybrid.numeric.additive.nomination import PRODUCT_PRICE
 from r2hybrid.numeric.additive.residuals import Singles, local_noise
 from r2hybrid.numeric.additive.system import System, leave, residualise
@@ -13,7 +12,7 @@ from r2hybrid.numeric.additive.trial import slots_of
 from r2hybrid.numeric.rowsets import Bits, common_rows
 from r2hybrid.numeric.sample import Ints
 
-_ROOT_SLOPE_PRICE = K["roottrim"]
+_ROOT_SLOPE_PRICE = 0.8
 """The slopes of the rule without conditions are cheaper than others, since no search singled them out."""
 
 
@@ -54,7 +53,10 @@ def _weakest(design: Design, system: System, size: int, prices: Floats, fees: Fl
             surpluses[factors[slot, 1]] += max(returns[slot] - 1, 0.0) * (factors[slot, 1] != factors[slot, 0])
     weakest, lowest = -1, np.inf
     for slot in range(size):
-        if returns[slot] < lowest and min(returns[slot] - 1, surpluses[factors[slot, 0]], surpluses[factors[slot, 1]]) < 0:
+        if (
+            returns[slot] < lowest
+            and min(returns[slot] - 1, surpluses[factors[slot, 0]], surpluses[factors[slot, 1]]) < 0
+        ):
             weakest, lowest = slot, returns[slot] * (1 - 1e-6)
     return weakest
 
@@ -68,7 +70,9 @@ def trim(design: Design, system: System, size: int, noises: Floats, price: float
     ones, prices, dropped = len(design.inputs) - 1, np.empty(size), 0
     for slot in range(size):
         owner, is_product = design.owners[slot], design.factors[slot, 1] < ones
-        prices[slot] = price * noises[owner] * (PRODUCT_PRICE if is_product else _ROOT_SLOPE_PRICE if owner == ROOT else 1)
+        prices[slot] = (
+            price * noises[owner] * (PRODUCT_PRICE if is_product else _ROOT_SLOPE_PRICE if owner == ROOT else 1)
+        )
     while True:
         slot = _weakest(design, system, size, prices, fees)
         if slot < 0:

@@ -57,7 +57,9 @@ def refit_on_all(
 
     def chunk(start: int) -> _Chunk:
         rows = slice(start, start + _CHUNK_ROWS)
-        return _Chunk(Sample(sample.values[:, rows], sample.target[rows], sample.weights[rows], scales), joint, design, rules)
+        return _Chunk(
+            Sample(sample.values[:, rows], sample.target[rows], sample.weights[rows], scales), joint, design, rules
+        )
 
     chunks = list(mapper(chunk, range(0, sample.n_rows, _CHUNK_ROWS)))
     coefficients, ridges = system.coefficients[:size], system.ridges[:size]
@@ -70,7 +72,9 @@ def refit_on_all(
             step = 0.0
             break
         direction, previous = solved + descent / previous * direction, descent
-        curvature = sum(mapper(_Chunk.curvature, chunks, [direction] * len(chunks))) + dot(ridges * direction, direction)
+        curvature = sum(mapper(_Chunk.curvature, chunks, [direction] * len(chunks))) + dot(
+            ridges * direction, direction
+        )
         step = dot(gradient, direction) / curvature
         coefficients += step * direction
     return np.concatenate([chunk.moved(step) for chunk in chunks])

@@ -12,13 +12,12 @@ from numpy.typing import NDArray
 
 from r2hybrid.compiling import inlined, kernel
 from r2hybrid.data.schema import Floats
-from r2hybrid.numeric.additive.knobs import K
 from r2hybrid.numeric.rowsets import Bits
 
 Singles = NDArray[np.float32]
 
-_PRIOR_ROWS = K["prior"]
-_GLOBAL_SHARE = K["glob"]
+_PRIOR_ROWS = 10.0
+_GLOBAL_SHARE = 0.2
 
 
 class Residuals(NamedTuple):
@@ -42,7 +41,9 @@ def _residual(target: float, prediction: float, floor: float, ceiling: float) ->
 
 
 @kernel
-def capped_residuals(target: Floats, predictions: Floats, weights: Floats, floor: float, ceiling: float, cap: float) -> Floats:
+def capped_residuals(
+    target: Floats, predictions: Floats, weights: Floats, floor: float, ceiling: float, cap: float
+) -> Floats:
     """Each times its weight."""
     out = np.empty(len(target))
     for row in range(len(target)):

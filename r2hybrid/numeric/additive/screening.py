@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from r2hybrid.compiling import helper, inlined, kernel
 from r2hybrid.data.schema import Floats
-from r2hybrid.numeric.additive.knobs import K
 from r2hybrid.numeric.additive.residuals import Singles, local_noise
 from r2hybrid.numeric.lanes import WIDTH, lane, largest, load, maximum, spread, store, total
 from r2hybrid.numeric.rowsets import Bits, common_rows
@@ -20,9 +19,9 @@ CELL = 4 * WIDTH
 """A bin's sums: the rows' heads, then w z, w z² and w z r for each of the eight inputs z in focus."""
 GROUP = 4
 """Columns whose histograms are filled together: enough to overlap their additions, few enough for the cache."""
-_CHANCE_A_LEVEL = K["level"]
+_CHANCE_A_LEVEL = 0.7
 """Levels are ordered by the very residuals that rate their cuts. By chance alone, each adds about this much gain."""
-_FURTHER_SLOPES = K["rest"]
+_FURTHER_SLOPES = 0.5
 """Inputs are correlated, so all slopes but the best count only by this share."""
 _f32 = np.float32
 
@@ -32,7 +31,6 @@ class Binned(NamedTuple):
     """Shape (groups, rows, GROUP)."""
     counts: Ints
     is_nominal: NDArray[np.bool_]
-    luck: Floats
 
 
 @inlined
@@ -100,7 +98,7 @@ def screen(
 
     A number is cut after that bin. For levels, `inside[column]` says which are meant. Unused rows have a gain of 0.
     """
-    codes, counts, is_nominal, luck = binned
+    codes, counts, is_nominal = binned
     all_rows, stride = np.empty(len(heads), np.uint32), len(histograms) // GROUP
     rows = all_rows[: common_rows(bits, bits, all_rows)]
     order, keys = np.empty(stride // CELL, np.int64), np.empty(stride // CELL)
@@ -132,7 +130,6 @@ def screen(
                     inside[column, b] = False
                 for i in range(count):
                     inside[column, order[i]] = (i > place) == above
-            gain *= luck[column]
             rank = len(found)
             while rank > 0 and gain > found[rank - 1, 0] * (1 + 1e-4):
                 rank -= 1

@@ -10,7 +10,6 @@ import numpy as np
 from r2hybrid.compiling import helper, kernel
 from r2hybrid.data.schema import Floats
 from r2hybrid.numeric.additive.design import FREE, ON_TRIAL, ROOT, Design, cross
-from r2hybrid.numeric.additive.knobs import K
 from r2hybrid.numeric.additive.nomination import PRODUCT_PRICE, describe_region, nominate, propose
 from r2hybrid.numeric.additive.residuals import Residuals, Singles, local_noise
 from r2hybrid.numeric.additive.system import System, eliminate, enter, leave, residualise
@@ -18,13 +17,13 @@ from r2hybrid.numeric.lanes import WIDTH
 from r2hybrid.numeric.rowsets import Bits, common_rows
 from r2hybrid.numeric.sample import Ints
 
-_ROWS_A_TERM = K["rowsper"]
-_PRODUCT_RIDGE = K["pridge"]
-_OWN_BONUS = K["own"]
+_ROWS_A_TERM = 4
+_OWN_BONUS = 3.0
 """The slope along a tested input promises more than the residuals show: the theory has most of it, and it bends that."""
-_TWIN_LIKENESS = K["twin"]
+_TWIN_LIKENESS = 0.9
 """Rules are twins if they share this much of the rows that either covers."""
-_KEEP = K["keep"]
+_LEAST_LEFT = 0.3
+"""A rule is never taken to leave less than this share of the squared residuals on its rows."""
 
 
 class Bench(NamedTuple):
@@ -125,7 +124,9 @@ def rate(
         bonus[j] = before * bench.favour[j]
     for i in range(0, len(tested), 2):
         bonus[int(tested[i])] += before * _OWN_BONUS
-    count = nominate(design, size, count, extended, rows, bench.blocks, residuals.heads, means, gains, bonus, weight, residual)
+    count = nominate(
+        design, size, count, extended, rows, bench.blocks, residuals.heads, means, gains, bonus, weight, residual
+    )
     for slot in range(size, size + count):
         for f in range(2):
             centres[slot, f] = means[factors[slot, f]] if factors[slot, f] < ones else 0.0
@@ -137,12 +138,13 @@ def rate(
     novel, norms, prices = residualise(system, size, without, bench.products, count), np.empty(count), np.empty(count)
     for k in range(count):
         is_product, norms[k] = factors[size + k, 1] < ones, bench.products[size + k, k]
-        bench.ridges[k] = norms[k] / weight * ridge * (_PRODUCT_RIDGE if is_product else 1.0)
+        # A term whose size comes from a few extreme rows has a large fourth moment, and is shrunk more.
+        bench.ridges[k] = ridge * bench.products[size + count + 1, k] / max(norms[k], 1e-300)
         novel[k, k] += bench.ridges[k]
         prices[k] = price * before * (PRODUCT_PRICE if is_product else 1.0)
     loss = novel[count, count]
     taken, gain = _select(novel, norms, prices, extended < 0, most, bench.chosen)
-    after = local_noise(max(squares - max(gain - loss, 0.0), _KEEP * squares) * inflation, weight, noise)
+    after = local_noise(max(squares - max(gain - loss, 0.0), _LEAST_LEFT * squares) * inflation, weight, noise)
     twin = _twin(overlaps, bench.sizes, replaced) if extended < 0 else FREE
     return (gain - loss) / after, count, taken, len(without), n_rows, twin
 

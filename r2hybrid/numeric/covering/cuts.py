@@ -118,7 +118,11 @@ def best_cuts(
     """
     n, ones, sides = len(rows), len(inputs) - 1, 2 if one_sided else 1
     table, whole, identity = np.empty((n, WIDTH)), np.empty((WIDTH, WIDTH)), np.empty(n, np.int64)
-    scores, places, in_lane = np.empty((len(keys), sides)), np.empty((len(keys), sides), np.int64), np.empty(N_SLOPES, np.int64)
+    scores, places, in_lane = (
+        np.empty((len(keys), sides)),
+        np.empty((len(keys), sides), np.int64),
+        np.empty(N_SLOPES, np.int64),
+    )
     for i, row in enumerate(rows):
         table[i, 0], identity[i] = np.sqrt(weights[row]), i
         table[i, WIDTH - 1] = table[i, 0] * residuals[i]

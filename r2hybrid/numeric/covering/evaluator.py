@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from r2hybrid.data.schema import Floats
-from r2hybrid.numeric.additive.knobs import K
 from r2hybrid.numeric.covering.cuts import N_SLOPES, best_cuts, sort_keys
 from r2hybrid.numeric.covering.lattice import MODELS, Fitted, Region
 from r2hybrid.numeric.regression import residuals_of
@@ -46,7 +45,7 @@ class CoveringEvaluator:
         if len(rows) < 2 * self._min_rows:
             return []
         # Products cannot be refitted in the pass, so it starts from the richest model without them.
-        residuals = self._residuals(rows, models.by_kind[K.get("resid", "linear") if kind == "products" else kind])
+        residuals = self._residuals(rows, models.by_kind["linear" if kind == "products" else kind])
         keys, n_levels = sort_keys(sample.values, columns, sample.scales.n_levels, rows, residuals)
         orders = keys.argsort(axis=1)
         scores, places = best_cuts(
@@ -55,7 +54,7 @@ class CoveringEvaluator:
             float(slope),
         )  # fmt: skip
         # The levels were ordered by these very residuals, which flatters their cuts.
-        freedom = np.maximum(n_levels - 2, 0) // K.get("rlevel", 3)
+        freedom = np.maximum(n_levels - 2, 0) // 3
         scores -= 2 * freedom[:, None] / len(rows)
         answers, seen = [], set()
         for position in (-scores.astype(np.float32)).argsort(axis=None, kind="stable")[: 2 * most].tolist():
@@ -65,7 +64,9 @@ class CoveringEvaluator:
                 inside = bits & sample.bits([cut])
                 if not seen & (sides := {inside.tobytes(), (bits ^ inside).tobytes()}):
                     seen |= sides
-                    answers.append(("cut", cut, freedom.item(k), self._described(inside), self._described(bits ^ inside)))
+                    answers.append(
+                        ("cut", cut, freedom.item(k), self._described(inside), self._described(bits ^ inside))
+                    )
         return answers
 
     def cover(self, conditions: list[Cut], kind: str) -> Term:

@@ -10,7 +10,6 @@ import numpy as np
 
 from r2hybrid.compiling import kernel
 from r2hybrid.data.schema import Floats
-from r2hybrid.numeric.additive.knobs import K
 from r2hybrid.numeric.regression import dot, residuals_of, select, tabulate
 from r2hybrid.numeric.rowsets import Rows
 from r2hybrid.numeric.sample import Fit, Ints, Sample
@@ -19,6 +18,11 @@ _MAX_SLOPES = 128
 """Of more inputs than this, a region's models choose among those that correlate best."""
 _MAX_TERMS = 24
 _ROWS_A_TERM = 2.5
+_NEW_IN_SLOPE, _NEW_IN_PRODUCT = 1e-7, 0.02
+"""How much of a term's variance must be new. Products that nearly repeat other terms get coefficients that cancel."""
+_SHRINKAGE = 3.0
+_LEADING = {2: 6, 3: 4}
+"""For each degree, how many of the leading inputs are multiplied."""
 
 
 class Fitted(NamedTuple):
@@ -73,6 +77,11 @@ def _products(count: int, degree: int) -> Ints:
     return np.array(products, np.int64).reshape(-1, 3)
 
 
+def _price(choices: int) -> float:
+    """What a term must gain, in units of noise variance, if it is the best of so many."""
+    return 2 + math.log(max(choices, 1))
+
+
 class Region:
     """Rows of a sample, with the models fitted to them so far."""
 
@@ -88,6 +97,7 @@ class Region:
         self._input_means, gains = self._means, _explained(self._columns, self._target)
         self._ranked = (-gains).argsort(kind="stable")[: np.count_nonzero(gains >= 0)]
         self._pool = np.sort(self._ranked[:_MAX_SLOPES])
+        self._least_new = np.full(len(self._pool), _NEW_IN_SLOPE)
         if len(self._pool) < len(gains):
             self._factors, self._centres, self._columns, self._means = (
                 array[self._pool] for array in (self._factors, self._centres, self._columns, self._means)
@@ -98,7 +108,9 @@ class Region:
 
     def full(self) -> Fitted:
         """Ordinary least squares on all inputs."""
-        selection = select(self._columns, self._target, np.zeros(len(self._pool)), len(self.rows) - 2, 0.0)
+        selection = select(
+            self._columns, self._target, np.zeros(len(self._pool)), self._least_new, len(self.rows) - 2, 0.0
+        )
         return self._fitted(self._factors, self._centres, self._means, *selection)
 
     def linear(self) -> Fitted:
@@ -108,8 +120,8 @@ class Region:
     def products(self) -> Fitted | None:
         """Slopes and products of two centred inputs; where any of those pay, products of three as well."""
         factors, centres, columns, means = self._factors, self._centres, self._columns, self._means
-        prices, fitted, ones = [self._price(len(columns))] * len(columns), None, len(self.sample.inputs) - 1
-        for degree, count in ((2, K.get("q2", 6)), (3, K.get("q3", 4))):
+        prices, fitted, ones = [_price(len(columns))] * len(columns), None, len(self.sample.inputs) - 1
+        for degree, count in _LEADING.items():
             leading = self.leading[:count]
             places = _products(len(leading), degree)
             new_factors = np.array([*leading, ones])[places]
@@ -118,8 +130,9 @@ class Region:
             first_new = len(columns)
             factors, centres = np.concatenate([factors, new_factors]), np.concatenate([centres, new_centres])
             columns, means = np.concatenate([columns, new_columns]), np.concatenate([means, new_means])
-            prices += [self._price(len(places)) * K.get(f"p{degree}", degree * 0.75)] * len(places)
-            chosen, slopes = select(columns, self._target, np.array(prices), self._most, K.get("rshrink", 2.0))
+            prices += [_price(len(places)) * degree * 0.75] * len(places)
+            least_new = np.where(factors[:, 1] == ones, _NEW_IN_SLOPE, _NEW_IN_PRODUCT)
+            chosen, slopes = select(columns, self._target, np.array(prices), least_new, self._most, _SHRINKAGE)
             if not len(chosen) or chosen.max() < first_new:
                 break
             fitted = self._fitted(factors, centres, means, chosen, slopes)
@@ -132,11 +145,8 @@ class Region:
 
     @cached_property
     def _linear_selection(self) -> tuple[Ints, Floats]:
-        prices = np.full(len(self._pool), self._price(len(self._pool)))
-        return select(self._columns, self._target, prices, self._most, K.get("rshrink", 2.0))
-
-    def _price(self, choices: int) -> float:
-        return K.get("rp0", 2.0) + K.get("rp1", 1.0) * math.log(max(choices, 1))
+        prices = np.full(len(self._pool), _price(len(self._pool)))
+        return select(self._columns, self._target, prices, self._least_new, self._most, _SHRINKAGE)
 
     def _fitted(self, factors: Ints, centres: Floats, means: Floats, chosen: Ints, slopes: Floats) -> Fitted:
         sample = self.sample

@@ -1,0 +1,118 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from r2hybrid import AdditiveR2Regressor, R2Regressor, load
+from r2hybrid.errors import BackgroundError
+from r2hybrid.theory.rules import Concept, Interval, OneOf
+
+pytestmark = pytest.mark.filterwarnings("error")
+both = pytest.mark.parametrize("learner", [AdditiveR2Regressor, R2Regressor])
+
+DESIGN = """
+feature(power_to_weight, horsepower / weight).
+feature(log(A), log(A)) :- attribute(A, numeric).
+concept(imported, [origin in [europe, japan]]).
+forbid(condition(model_year)).
+forbid(term(weight)).
+forbid(rule(Conditions)) :- memberchk(weight > _, Conditions), memberchk(origin in _, Conditions).
+known_rule([cylinders =< 4, imported]).
+"""
+
+
+@pytest.fixture
+def background(tmp_path):
+    def write(text):
+        path = tmp_path / "it's known ö.pl"
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    return write
+
+
+@both
+def test_the_theory_obeys_the_file_and_then_does_without_it(learner, cars, background, tmp_path):
+    X, y = cars
+    path = background(DESIGN)
+    model = learner(background=path, intervals=True).fit(X, y)
+    imported = Concept("imported", (OneOf("origin", ("europe", "japan")),))
+    known = [rule for rule in model.theory_.rules if rule.conditions == (Interval("cylinders", None, 4), imported)]
+    assert [rule.coverage for rule in known] == [((X.cylinders <= 4) & (X.origin != "usa")).sum()]
+    for rule in model.theory_.all_rules:
+        assert "model_year" not in [test.attribute for test in rule.tests]
+        assert "weight" not in rule.model.attributes
+    assert "cylinders <= 4 AND imported" in str(model.theory_)
+    assert "log(weight)" in str(model.theory_)
+    model.save(tmp_path / "model.json")
+    path.unlink()
+    np.testing.assert_array_equal(load(tmp_path / "model.json").predict(X), model.predict(X))
+
+
+@both
+def test_a_forbidden_pair_of_conditions_never_appears(learner, background):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.random((1500, 3)), columns=["a", "b", "c"])
+    y = 10 * ((X.a > 0.5) & (X.b > 0.5)) + rng.normal(0, 0.5, 1500)
+
+    def has_pair(model):
+        return any({"a", "b"} <= {c.attribute for c in rule.conditions} for rule in model.theory_.rules)
+
+    path = background("forbid(rule(Cs)) :- member(A, Cs), arg(1, A, a), member(B, Cs), arg(1, B, b).")
+    assert has_pair(learner().fit(X, y))
+    assert not has_pair(learner(background=path).fit(X, y))
+
+
+@both
+def test_an_undefined_feature_is_missing(learner, background):
+    rng = np.random.default_rng(1)
+    X = pd.DataFrame({"a": rng.uniform(1, 9, 400), "b": rng.integers(0, 6, 400)})
+    y = np.where(X.b == 0, -20, X.a / X.b.clip(1))
+    text = "feature(ratio, a / b).\nforbid(condition(b)).\nforbid(term(b))."
+    model = learner(background=background(text)).fit(X, y)
+    assert "ratio is" in str(model.theory_)
+    np.testing.assert_allclose(model.predict(pd.DataFrame({"a": [3, 3], "b": [0, 2]})), [-20, 1.5], atol=0.01)
+
+
+@both
+def test_a_known_rule_keeps_its_own_bounds(learner, cars, background):
+    X, y = cars
+    model = learner(background=background("known_rule([weight < 3001.5, origin = usa, cylinders >= 6]).")).fit(X, y)
+    assert "cylinders >= 6 AND weight < 3001.5 AND origin = usa" in str(model.theory_)
+    assert ((X.cylinders >= 6) & (X.weight < 3001.5) & (X.origin == "usa")).sum() in [
+        r.coverage for r in model.theory_.rules
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("% fine\nfeature(a, weight +).", r"\.pl:2: Syntax error"),
+        ("\n\nfeature(a, wieght * 2).", r"\.pl:3: .*no attribute 'wieght'.*'weight'"),
+        ("concept(c, [origin in [europa]]).", r"\.pl:1: .*no level 'europa'.*'europe'"),
+        ("\nforbid(term(wait)).", r"\.pl:2: .*no attribute 'wait'"),
+        ("forbid(rule(C)) :- memberchk(wieght > _, C).", "no attribute 'wieght'"),
+        ("forbid(weight).", "none of condition"),
+        ("feature(a, origin + 1).", "'origin' is nominal"),
+        ("feature(a, shell(weight)).", "none of the functions"),
+        ("feature(weight, weight * 2).", "is taken"),
+        ("feature(a, b + 1).\nfeature(b, a + 1).", "refers to itself"),
+        ("feature(a, _).", "unbound variable"),
+        ("\nfeature(a, weight) :- helper.", r"\.pl:2: .*helper/0"),
+        ("feature(f(N), weight * N) :- between(1, inf, N).", "more than 10,000"),
+        ("known_rule([weight > 1.0e6]).", "no training row"),
+        ("known_rule([heavy]).", "heavy is no condition"),
+        ("features(a, weight).", "gives no feature/2"),
+        (":- halt.", "halted"),
+        ("deep(s(X)) :- deep(X), true(X).\nfeature(a, weight) :- deep(_).", r"\.pl:2: this does not finish"),
+        ("loop :- loop.\n\n:- loop.", r"\.pl:3: this does not finish"),
+        ("forbid(rule(_)) :- atom_length(_, _).", r"\.pl:1: .*instantiated"),
+    ],
+)
+def test_a_fault_names_its_place(text, message, cars, background):
+    with pytest.raises(BackgroundError, match=message):
+        AdditiveR2Regressor(background=background(text)).fit(*cars)
+
+
+def test_the_numeric_engine_refuses_a_file(cars, background):
+    with pytest.raises(BackgroundError, match='engine="prolog"'):
+        R2Regressor(engine="numeric", background=background(DESIGN)).fit(*cars)
