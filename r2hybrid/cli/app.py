@@ -66,22 +66,22 @@ def main(arguments: Sequence[str] | None = None) -> None:
         try:
             app(arguments, prog_name="r2hybrid")
         finally:
-            sys.stdout.flush()
+            _flush()
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
     except BrokenPipeError:
-        _drop_output()
         sys.exit(_PIPE_CLOSED)
     except (R2Error, OSError, MemoryError) as error:
         say(f"Error: {_cause(error)}")
-        if isinstance(error, OSError) and not error.filename:
-            _drop_output()
         sys.exit(1)
 
 
-def _drop_output() -> None:
-    """Python would otherwise try once more to write it on leaving, and complain."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def _flush() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python tries again on leaving
+        raise
 
 
 def _cause(error: Exception) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from r2hybrid.cli.arguments import Ids, ModelPath, Output, TableInput, reads_table
+from r2hybrid.cli.arguments import Actual, Ids, ModelPath, Output, TableInput, reads_table
 from r2hybrid.cli.output import CsvWriter, check_destination, destination
 from r2hybrid.cli.terminal import progress_bar, say
 from r2hybrid.errors import DataError
@@ -91,7 +91,7 @@ def explain(
 
 
 @reads_table
-def evaluate(model: ModelPath, table: TableInput) -> None:
+def evaluate(model: ModelPath, table: TableInput, target: Actual = None) -> None:
     """Score a model on a table that has the target.
 
     \b
@@ -100,7 +100,7 @@ def evaluate(model: ModelPath, table: TableInput) -> None:
     """
     from r2hybrid.cli.scores import score_lines
 
-    print("\n".join(score_lines(_model(model, table, None), table)))
+    print("\n".join(score_lines(_model(model, table, None), table, target)))
 
 
 def _model(path: Path, table: TableInput, output: Path | None) -> "SavedModel":

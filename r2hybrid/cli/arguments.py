@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model file that `fit` wrote.", show_default=False)]
 Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not to standard output.")]
 Target = Annotated[str, Option("--target", "-t", metavar="COLUMN", help="The column to predict.", show_default=False)]
+Actual = Annotated[
+    str | None,
+    Option("--target", "-t", metavar="COLUMN", help="The true values, if not under the model's name for them."),
+]
 Ignore = Annotated[list[str] | None, Option(metavar="COLUMNS", help="Leave these out. Repeat it, or use commas.")]
 Nominal = Annotated[list[str] | None, Option(metavar="COLUMNS", help="Take these as categories. Likewise.")]
 Groups = Annotated[

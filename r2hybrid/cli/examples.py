@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
 from r2hybrid.cli.arguments import TableInput, column_names
 from r2hybrid.cli.terminal import counted, say
 from r2hybrid.data.columns import Table
 from r2hybrid.data.encoding import encode
 from r2hybrid.data.reading import TableFile
-from r2hybrid.data.schema import Attribute, Floats, Nominal
+from r2hybrid.data.schema import Attribute, Floats, Nominal, Numeric
 from r2hybrid.errors import DataError
 from r2hybrid.theory.text import level_text, name_text
 from r2hybrid.theory.theory import Theory
@@ -63,12 +64,20 @@ def training_examples(
     return Examples(X, frame[target], frame[weights] if weights else None, frame[groups] if groups else None)
 
 
-def model_examples(table: TableInput, theory: Theory, groups: str | None) -> Examples:
+def target_of(theory: Theory, name: str | None) -> Numeric:
+    target = replace(theory.target, name=name or theory.target.name)
+    if target.name in theory.by_name:
+        raise DataError(f"The model predicts from the column {target.name!r}. Name the true values with --target.")
+    return target
+
+
+def model_examples(table: TableInput, theory: Theory, target: Numeric, groups: str | None) -> Examples:
+    is_further = groups not in (target.name, *theory.by_name)
+    grouping = [Nominal(groups, (None,), None)] if groups and is_further else []
     with table.open() as file:
-        grouping = [Nominal(name, (None,), None) for name in filter(None, [groups]) if name not in theory.by_name]
-        frame = with_target(model_columns(file, theory, [theory.target, *grouping]), theory.target.name)
+        frame = with_target(model_columns(file, theory, [target, *grouping]), target.name)
     X = frame[[attribute.name for attribute in theory.attributes]]
-    return Examples(X, frame[theory.target.name], groups=frame[groups] if groups else None)
+    return Examples(X, frame[target.name], groups=frame[groups] if groups else None)
 
 
 def model_columns(file: TableFile, theory: Theory, further: Sequence[Attribute]) -> pd.DataFrame:
@@ -94,17 +103,17 @@ def report_rows_without_target(lacking: int, rows: int, target: str) -> None:
 
 def cases_of(table: TableInput, theory: Theory, ids: list[str] | None, *further: Attribute) -> Iterator[Cases]:
     """Says once for each column that it has a level which the model does not know."""
-    unwarned = {attribute.name: attribute for attribute in theory.inputs if isinstance(attribute, Nominal)}
+    unwarned = {row: attribute for row, attribute in enumerate(theory.inputs) if isinstance(attribute, Nominal)}
     with table.open() as file:
         for frame, carried in file.stream_as([*theory.inputs, *further], theory.by_name, column_names(file, ids)):
-            for name in [name for name, attribute in unwarned.items() if _reported_unknown_level(frame, attribute)]:
-                del unwarned[name]
-            yield Cases(frame, encode(Table(frame), theory.inputs, range(len(theory.inputs))), carried)
+            matrix = encode(Table(frame), theory.inputs, range(len(theory.inputs)))
+            unwarned = {row: a for row, a in unwarned.items() if not _reported_unknown_level(frame, a, matrix[row])}
+            yield Cases(frame, matrix, carried)
 
 
-def _reported_unknown_level(frame: pd.DataFrame, attribute: Nominal) -> bool:
-    cells = frame[attribute.name]
-    unknown = np.flatnonzero(cells.notna() & ~cells.isin(attribute.levels))
+def _reported_unknown_level(frame: pd.DataFrame, attribute: Nominal, encoded: Floats) -> bool:
+    cells, is_filled = frame[attribute.name], encoded == attribute.levels.index(attribute.fill)
+    unknown = np.flatnonzero(is_filled & cells.notna() & ~cells.isin(attribute.levels))
     for position in unknown[:1]:
         say(
             f"Column {attribute.name!r}, {Table(frame).row(position)}: the model does not know "

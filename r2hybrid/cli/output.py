@@ -50,15 +50,19 @@ class CsvWriter:
     """Writes a header and then rows. A text that a spreadsheet would run as a formula gets a leading apostrophe."""
 
     def __init__(self, stream: TextIO) -> None:
-        self._writer = csv.writer(stream, lineterminator="\n")
-        self._is_terminal, self._has_header = stream.isatty(), False
+        self._stream, self._is_terminal, self._has_header = stream, stream.isatty(), False
 
     def write(self, texts: dict[str, list[str]], names: Sequence[str], numbers: Iterable[list[Any]]) -> None:
         """Columns of text, followed by columns of numbers under `names`."""
+        # Before Python 3.13, the csv module leaves a lone carriage return unquoted.
+        has_return = any("\r" in "".join(column) for column in texts.values())
+        writer = csv.writer(
+            self._stream, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL
+        )
         if not self._has_header:
-            self._writer.writerow(map(self._inert, [*texts, *names]))
+            writer.writerow(map(self._inert, [*texts, *names]))
             self._has_header = True
-        self._writer.writerows(zip(*(map(self._inert, column) for column in texts.values()), *numbers, strict=True))
+        writer.writerows(zip(*(map(self._inert, column) for column in texts.values()), *numbers, strict=True))
 
     def _inert(self, text: str) -> str:
         text = "'" + text if _FORMULA.match(text) else text

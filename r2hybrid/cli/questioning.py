@@ -61,7 +61,7 @@ def _theory_and_examples(model: Path, table: TableInput) -> tuple[Any, Any, Any]
     if table.path is None:
         return theory, None, None
     with table.open() as file:
-        if not file.has(theory.target.name):
+        if not file.has(theory.target.name) or theory.target.name in theory.by_name:
             return theory, model_columns(file, theory, []), None
         X = with_target(model_columns(file, theory, [theory.target]), theory.target.name)
     return theory, X, X.pop(theory.target.name)

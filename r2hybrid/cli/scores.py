@@ -3,7 +3,7 @@
 import numpy as np
 
 from r2hybrid.cli.arguments import TableInput
-from r2hybrid.cli.examples import cases_of, report_rows_without_target
+from r2hybrid.cli.examples import cases_of, report_rows_without_target, target_of
 from r2hybrid.cli.terminal import say
 from r2hybrid.data.columns import Table
 from r2hybrid.data.encoding import describe_numbers, encode
@@ -13,17 +13,17 @@ from r2hybrid.theory.storage import SavedModel
 _LEVEL = 0.9
 
 
-def score_lines(saved: SavedModel, table: TableInput) -> list[str]:
-    theory, batches = saved.theory, []
-    for frame, matrix, _ in cases_of(table, theory, None, theory.target):
-        (actual,) = encode(Table(frame), [theory.target], [len(theory.inputs)])
+def score_lines(saved: SavedModel, table: TableInput, target_name: str | None) -> list[str]:
+    theory, target, batches = saved.theory, target_of(saved.theory, target_name), []
+    for frame, matrix, _ in cases_of(table, theory, None, target):
+        (actual,) = encode(Table(frame), [target], [len(theory.inputs)])
         bounds = saved.intervals.around(theory, matrix, _LEVEL).T if saved.intervals else ()
         batches.append(np.array([actual, theory.predictor.predict(matrix), *bounds]))
     results = np.hstack(batches)
     lacking = np.isnan(results[0])
-    report_rows_without_target(int(lacking.sum()), len(lacking), theory.target.name)
+    report_rows_without_target(int(lacking.sum()), len(lacking), target.name)
     y, predicted, *ends = results[:, ~lacking]
-    if describe_numbers(theory.target.name, y) == theory.target:
+    if describe_numbers(target.name, y) == target:
         say("This looks like the training table, so these errors are too low. `r2hybrid show` gives the honest ones.")
     scores = {"MAE": metrics.mae, "MSE": metrics.mse, "RMSE": metrics.rmse}
     if np.ptp(y):

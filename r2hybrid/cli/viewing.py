@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from r2hybrid.cli.arguments import Groups, ModelPath, Output, TableInput, reads_table
+from r2hybrid.cli.arguments import Actual, Groups, ModelPath, Output, TableInput, reads_table
 from r2hybrid.cli.output import check_destination, write_text
 from r2hybrid.cli.terminal import counted, progress_bar, say
 
@@ -84,6 +84,7 @@ def report(
     model: ModelPath,
     table: TableInput,
     output: Output = None,
+    target: Actual = None,
     groups: Groups = None,
 ) -> None:
     """Write one HTML page with the rules, their errors and charts.
@@ -94,13 +95,13 @@ def report(
     Example:
       r2hybrid report model.json cars.csv -o report.html
     """
-    from r2hybrid.cli.examples import model_examples
+    from r2hybrid.cli.examples import model_examples, target_of
     from r2hybrid.evaluation.report import report_html
     from r2hybrid.learners.loading import load
 
     fitted = load(model)
     check_destination(output, model, table.path, fitted.background)
-    X, y, _, labels = model_examples(table, fitted.theory_, groups)
+    X, y, _, labels = model_examples(table, fitted.theory_, target_of(fitted.theory_, target), groups)
     with progress_bar("Reporting"):
         page = report_html(fitted, X if hasattr(fitted, "feature_names_in_") else X.to_numpy(), y, labels)
     write_text(page, output)

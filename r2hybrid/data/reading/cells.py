@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+
+from r2hybrid.data.columns import label_of
 
 CELLS_A_BATCH = 200_000
 
@@ -44,6 +46,12 @@ def batches_of(records: Iterable[Record], width: int) -> Iterator[Batch]:
         lines, rows = zip(*some, strict=True)
         columns = ([cell or None for cell in column] for column in zip(*rows, strict=True))
         yield Batch(np.array(lines), [pa.chunked_array([column], pa.string()) for column in columns])
+
+
+def cell_text(value: Any, decimal: str | None) -> str:
+    """A value that a format stores with its type, written as the user says that the file's numbers are."""
+    text = "" if value is None else label_of(value)
+    return text.replace(".", decimal) if decimal and isinstance(value, float) else text
 
 
 def joined(batches: Sequence[Batch]) -> Batch:

@@ -15,7 +15,7 @@ from r2hybrid.data.reading import missing
 from r2hybrid.data.reading.cells import Batch, Source, distinct, is_text, matching
 from r2hybrid.data.reading.dates import parse_dates
 from r2hybrid.data.reading.levels import read_levels
-from r2hybrid.data.reading.numbers import NEARLY_A_NUMBER, decimal_marks_shown, parse_numbers, plain_numbers
+from r2hybrid.data.reading.numbers import GLANCE, NEARLY_A_NUMBER, decimal_marks_shown, parse_numbers, plain_numbers
 from r2hybrid.data.reading.options import DATE_ORDERS, DECIMAL_MARKS, Options
 from r2hybrid.data.schema import Level
 from r2hybrid.errors import DataError
@@ -23,6 +23,7 @@ from r2hybrid.errors import DataError
 Kind = Literal["number", "date", "level"]
 
 _PARSERS: dict[Kind, Callable[[pa.Array, str], NDArray[Any]]] = {"number": parse_numbers, "date": parse_dates}
+_READABLE = (pa.types.is_string, pa.types.is_floating, pa.types.is_integer, pa.types.is_timestamp)
 _GLANCE_CELLS = 20_000
 
 
@@ -38,8 +39,8 @@ class Conventions:
     @cached_property
     def trusts_points(self) -> bool:
         """Whether 1.234 is a little over one, without a look at the rest of its column."""
-        if self.options.decimal or self.source.separator is None:
-            return self.options.decimal != "," or self.source.separator is None
+        if self.source.separator is None:
+            return True
         with_commas = self._texts.filter(pc.match_substring(self._texts, ","))
         return self.source.separator != ";" and "," not in decimal_marks_shown(with_commas)
 
@@ -66,7 +67,7 @@ class ColumnReader:
 
     def read(self, batch: Batch) -> NDArray[Any] | pd.Categorical:
         cells, is_declared = batch.columns[self._position], self._position in self._source.categorical
-        if pa.types.is_nested(cells.type) or pa.types.is_binary(cells.type):
+        if not any(check(cells.type) for check in _READABLE):
             raise DataError(f"Column {self._name!r} holds values of type {cells.type}. Leave it out with --ignore.")
         if self._kind == "level" or (is_declared and not self._kind):
             marks = {""} if is_declared else missing.AMONG_LEVELS
@@ -91,17 +92,12 @@ class ColumnReader:
 
     def _values(self, batch: Batch) -> NDArray[Any] | None:
         """Numbers or dates, or None if the column holds levels."""
-        may_be_plain = self._kind != "date" and "." in self._notations["number"] and self._conventions.trusts_points
-        if (
-            may_be_plain
-            and not self._extra_marks
-            and (values := plain_numbers(batch.columns[self._position])) is not None
-        ):
+        if not self._extra_marks and (values := self._plain(batch.columns[self._position])) is not None:
             return values
         cells = self._known_cells(batch)
-        if cells.null_count == len(cells) and not self._kind:
-            return None  # "None" and "-" may be its levels
-        if may_be_plain and (values := plain_numbers(cells)) is not None:
+        if not self._kind and not _mostly_digits(cells):
+            return None
+        if (values := self._plain(cells)) is not None:
             return values
         codes, texts = distinct(cells)
         counts = np.bincount(codes + 1)[1:]
@@ -122,6 +118,20 @@ class ColumnReader:
             raise DataError(f"{cell} has other signs around its number. Remove them, or pass --nominal or --ignore.")
         return None
 
+    def _plain(self, cells: pa.ChunkedArray) -> NDArray[Any] | None:
+        """The short way for bare numbers whose decimal mark is beyond doubt."""
+        if self._kind == "date":
+            return None
+        marks = self._notations["number"]
+        if len(marks) > 1:
+            marks = (
+                ["."] if self._conventions.trusts_points else [*decimal_marks_shown(cells[:GLANCE].combine_chunks())]
+            )
+        values = plain_numbers(cells, marks[0]) if len(marks) == 1 else None
+        if values is not None and (np.modf(values[:GLANCE])[0] > 0).any():
+            self._notations["number"] = marks
+        return values
+
     def _settled(self, kind: Kind, readings: dict[str, NDArray[Any]], cell: Callable[[int], str]) -> NDArray[Any]:
         """The one reading that is right, of several that fit every cell of this batch."""
         first, *others = readings.values()
@@ -129,14 +139,14 @@ class ColumnReader:
         self._notations[kind] = list(readings)
         if not differs.any():
             return first
+        if kind == "number" and (mark := self._conventions.decimal):
+            self._notations[kind] = [mark]
+            return readings[mark]
         for texts in self._all_texts():
             still = [name for name in self._notations[kind] if not pd.isna(_PARSERS[kind](texts, name)).any()]
             self._notations[kind] = still or self._notations[kind]
             if len(still) == 1:
                 return readings[still[0]]
-        if kind == "number" and (mark := self._conventions.decimal):
-            self._notations[kind] = [mark]
-            return readings[mark]
         at = int(differs.argmax())
         option, notations = "--decimal" if kind == "number" else "--date-order", self._notations[kind]
         choices = (f"{_value_text(readings[name][at])} ({option} {name})" for name in notations)
@@ -156,6 +166,11 @@ class ColumnReader:
         if not self._kind:
             mends += ", or give the column to --nominal or --ignore"
         return DataError(f"{cell} is not a {kind}. Correct it, {mends}.")
+
+
+def _mostly_digits(cells: pa.ChunkedArray) -> bool:
+    """Whether most cells hold a digit, as every number and date does."""
+    return bool((pc.mean(pc.match_substring_regex(cells, r"\d")).as_py() or 0) > 0.5)
 
 
 def _value_text(value: Any) -> str:

@@ -46,6 +46,8 @@ def _likeliest_separator(lines: list[str]) -> str:
     def merit(separator: str) -> tuple[int, int]:
         rows = [cells for _, cells in _head_records(lines, separator) if "".join(cells).strip()]
         width = usual_width(rows) if rows else 1
+        if separator == " " and rows and len(rows[0]) != width:
+            return 0, 0  # more likely one column of texts than a title above aligned columns
         regular = [row for row in rows if len(row) == width > 1]
         return len(regular), min((sum(map(is_value, row)) for row in regular[:2]), default=0)
 
@@ -57,7 +59,7 @@ def _head_records(lines: list[str], separator: str) -> list[Record]:
     """As many as can be split: a fault is reported when its line is read."""
     records = []
     with suppress(DataError):
-        for record in _records(iter(lines), separator, 1):
+        for record in _records(lines, separator, 1):
             records.append(record)
     return records
 
@@ -68,11 +70,16 @@ class _OpenQuoteError(DataError):
         self.line = line
 
 
-def _records(lines: Iterator[str], separator: str, first_line: int) -> Iterator[Record]:
+def _has_padded_quotes(text: str, separator: str) -> bool:
+    return ' "' in text and re.search(f'(?:^|{re.escape(separator)}) +"', text, re.MULTILINE) is not None
+
+
+def _records(lines: list[str], separator: str, first_line: int) -> Iterator[Record]:
     if separator == " ":
-        lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
+        lines = [line.strip().replace("\t", " ") + "\n" for line in lines]
+    is_padded = separator == " " or _has_padded_quotes("".join(lines), separator)
     # One more empty line follows, which only a quote that is still open swallows.
-    reader = csv.reader(chain(lines, ["\n"]), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(chain(lines, ["\n"]), delimiter=separator, skipinitialspace=is_padded)
     last, line = None, first_line
     try:
         for cells in reader:
@@ -120,7 +127,7 @@ class _Splitter:
         return batches_of(self._layout.rows(records), len(self._layout.names))
 
     def _records(self, lines: list[bytes]) -> Iterator[Record]:
-        return _records(map(bytes.decode, lines), self._separator, self._line)
+        return _records([line.decode() for line in lines], self._separator, self._line)
 
     def _finished_records(self, lines: list[bytes], unfinished: list[bytes]) -> Iterator[Record]:
         try:
@@ -134,7 +141,7 @@ class _Splitter:
         if self._separator == " " or not end or max(self._layout.skip_lines, default=0) >= self._line:
             return None
         if has_quotes:
-            is_padded = block.find(f'{self._separator} "'.encode(), 0, end) >= 0
+            is_padded = _has_padded_quotes(block.decode("latin-1"), self._separator)
             if is_padded or block.count(b'"', block.rfind(b"\n", 0, end - 1) + 1, end) % 2:
                 return None
         try:

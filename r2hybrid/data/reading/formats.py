@@ -72,7 +72,10 @@ def _source(path: Path, options: Options, notify: Notify) -> Source:
         notify("Reading the file as Windows-1252. If letters come out wrong, name its --encoding.")
 
     def open_text() -> BinaryIO:
-        return cast(BinaryIO, io.BufferedReader(pa.transcoding_input_stream(_unzipped(path), encoding, "utf-8")))
+        stream = _unzipped(path)
+        if encoding == "utf-8":
+            return stream
+        return io.BufferedReader(pa.transcoding_input_stream(pa.PythonFile(stream, "r"), encoding, "utf-8"))
 
     with open_text() as stream:
         head = stream.read(_HEAD_BYTES)

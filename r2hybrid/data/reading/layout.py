@@ -45,7 +45,7 @@ class Layout(NamedTuple):
             yield Record(line, cells)
 
     def without_footer(self, tail: Iterable[Record]) -> list[Record]:
-        records = _filled(record for record in tail if record.line >= self.first_line)
+        records = _filled(r for r in tail if r.line >= self.first_line and r.line not in self.skip_lines)
         while len(records) > 1 and (self._is_remark(records[-1].cells) or _is_total(records)):
             line, cells = records.pop()
             self.notify(f"Left out {self.unit} {line} below the table: {_first_text(cells)[:60]!r}.")
@@ -57,7 +57,7 @@ class Layout(NamedTuple):
         return len(cells) == 1 or self.starts_with_values
 
 
-def find_layout(head: Iterable[Record], options: Options, unit: str, notify: Notify) -> Layout:
+def find_layout(head: Sequence[Record], options: Options, unit: str, notify: Notify) -> Layout:
     records = _filled(record for record in head if record.line not in options.skip_lines)
     if not records:
         raise DataError("The table is empty.")
@@ -77,7 +77,9 @@ def find_layout(head: Iterable[Record], options: Options, unit: str, notify: Not
         if not max(map(_extent, rows[start : start + 2])) <= len(options.names) <= len(names):
             raise DataError(f"--names gives {len(options.names)} names, but the table has {len(names)} columns.")
         names = list(options.names)
-    return Layout(names, line + (has_header is not False), 0 in valued, unit, frozenset(options.skip_lines), notify)
+    if has_header is not False:
+        line = next((record.line for record in head if record.line > line), line + 1)  # a name may hold a line break
+    return Layout(names, line, 0 in valued, unit, frozenset(options.skip_lines), notify)
 
 
 def usual_width(rows: Sequence[list[str]]) -> int:

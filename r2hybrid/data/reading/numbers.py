@@ -11,10 +11,11 @@ from r2hybrid.data.schema import Floats
 
 NEARLY_A_NUMBER = r"[-+]?\d[\d.,]*(?:\s\D{1,10}|[a-z°%]{1,3})|\D{0,4}\d+\W?[.,]\d+\D{0,4}"
 """Such as "12 kg" or "USD 4.50"."""
+GLANCE = 64
+"""How many cells show what a column is likely to hold."""
 
 _GAPS = " \u00a0\u202f'’"
 _CURRENCY = "[$€£¥₹]"
-_GLANCE = 64
 
 
 def _pattern(decimal: str) -> str:
@@ -32,10 +33,14 @@ _REWRITES = (
 )
 
 
-def plain_numbers(cells: pa.ChunkedArray) -> Floats | None:
-    """The values, if every cell is a number as programs write them. This is many times faster than `parse_numbers`."""
+def plain_numbers(cells: pa.ChunkedArray, decimal: str) -> Floats | None:
+    """The values, if every cell is a bare number without grouping. This is many times faster than `parse_numbers`."""
+    if decimal == ",":
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
     try:
-        cells[:_GLANCE].cast(pa.float64())  # a cast that fails in every cell is slow
+        cells[:GLANCE].cast(pa.float64())  # a cast that fails in every cell is slow
         return cells.cast(pa.float64()).to_numpy()
     except pa.ArrowInvalid:
         return None

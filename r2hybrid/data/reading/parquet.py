@@ -38,9 +38,9 @@ def _simplified(cells: pa.Array) -> pa.Array:
         return cells.cast(pa.timestamp("us"), safe=False)
     if pa.types.is_duration(kind):
         return pa.array(cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "D"))
-    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_nested(kind):
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind):
         return cells
     try:
         return cells.cast(pa.string())
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        return pa.nulls(len(cells), pa.binary())
+        return cells

@@ -21,6 +21,7 @@ from r2hybrid.data.schema import Attribute, Nominal
 from r2hybrid.errors import DataError, suggestion
 
 _BATCH_ROWS = 50_000
+_MAX_THREADS = 4
 _LISTED_NAMES = 12
 
 
@@ -111,7 +112,7 @@ class TableFile:
         return {attribute.name: reader(attribute) for attribute in attributes}
 
     def _frame(self, batch: Batch, readers: Mapping[str, ColumnReader]) -> pd.DataFrame:
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        with ThreadPoolExecutor(min(pa.cpu_count(), _MAX_THREADS)) as pool:
             columns = dict(zip(readers, pool.map(lambda reader: reader.read(batch), readers.values()), strict=True))
         return pd.DataFrame(columns, index=pd.Index(batch.lines, name=self._source.unit), copy=False)
 

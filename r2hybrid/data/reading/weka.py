@@ -9,8 +9,7 @@ from typing import Any, BinaryIO
 
 import arff
 
-from r2hybrid.data.columns import label_of
-from r2hybrid.data.reading.cells import Batch, Record, Source, batches_of
+from r2hybrid.data.reading.cells import Batch, Record, Source, batches_of, cell_text
 from r2hybrid.data.reading.options import Options
 from r2hybrid.errors import DataError
 
@@ -37,7 +36,7 @@ def arff_source(open_text: Callable[[], BinaryIO], options: Options) -> Source:
     def records() -> Iterator[Record]:
         with _decoded(open_text, options) as (content, lines):
             for values in content["data"]:
-                cells = ["" if value is None else label_of(value) for value in values]
+                cells = [cell_text(value, options.decimal) for value in values]
                 for position, form in lines.date_formats.items():
                     cells[position] = cells[position] and datetime.strptime(cells[position], form).isoformat()
                 yield Record(lines.number, cells)
