@@ -39,9 +39,9 @@ def stopwatches() -> Iterator[dict[str, float]]:
     seconds: dict[str, float] = defaultdict(float)
 
     def timed(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-        def call(*arguments: Any) -> Any:
+        def call(*given: Any, **named: Any) -> Any:
             start = time.perf_counter()
-            result = function(*arguments)
+            result = function(*given, **named)
             seconds[name] += time.perf_counter() - start
             return result
 
@@ -51,7 +51,7 @@ def stopwatches() -> Iterator[dict[str, float]]:
     with (
         patch.object(Problem, "search_in_prolog", timed("search", Problem.search_in_prolog)),
         patch.object(Runtime, "step", timed("Prolog", Runtime.step)),
-        patch.object(Problem, "asking", lambda *arguments: timed("numbers", asking(*arguments))),
+        patch.object(Problem, "asking", lambda *given, **named: timed("numbers", asking(*given, **named))),
     ):
         yield seconds
 

@@ -4,6 +4,7 @@ import time
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,7 @@ def cross_validate(entrant: Entrant, X: pd.DataFrame, y: np.ndarray) -> dict[str
         sizes.append(entrant.size(model))
     tested = np.concatenate([test for _, test in folds])
     pair = y[tested], predicted[tested]
-    return {"RMSE": metrics.rmse(*pair), "MAE": metrics.mae(*pair), "size": np.mean(sizes), "time": np.mean(seconds)}
+    return {"RMSE": metrics.rmse(*pair), "MAE": metrics.mae(*pair), "size": fmean(sizes), "time": fmean(seconds)}
 
 
 @cache

@@ -118,7 +118,8 @@ def _grid(attribute: Numeric | Nominal, column: Floats) -> Floats:
         return values[np.argsort(-counts, kind="stable")[:_MAX_LEVELS]]
     if len(values) < _GRID:
         return values if len(values) else np.array([attribute.fill])
-    return np.linspace(*np.nanquantile(column, [0.01, 0.99]), _GRID)
+    low, high = np.nanquantile(column, [0.01, 0.99])
+    return np.linspace(low, high, _GRID)
 
 
 def _sample(count: int, most: int) -> Any:

@@ -22,7 +22,7 @@ from r2hybrid.learners.training import Examples
 from r2hybrid.theory.html import theory_html
 
 _MAIN_ATTRIBUTES = 6
-_STYLE = ["default", {"svg.fonttype": "none", "svg.hashsalt": "r2hybrid", "font.size": 9}]
+_STYLE: list[Any] = ["default", {"svg.fonttype": "none", "svg.hashsalt": "r2hybrid", "font.size": 9}]
 """Text stays text, so the browser's fonts draw any script. The salt makes the page the same each time."""
 
 
