@@ -108,15 +108,17 @@ point_case(Point, Case) :-
 %   Point has the Slot-Entry pairs of Changes, and its features follow.
 
 moved_point(Point0, Changes, Point) :-
-    shallow_copy(Point0, Point),
-    set_slots(Changes, Point),
-    derive_features(Point).
+    shallow_copy(Point0, Moved),
+    set_slots(Changes, Moved),
+    derive_features(Moved),
+    Point = Moved.
 
 %!  with_slot(+Slot, +Term0, +Content, -Term) is det.
 
 with_slot(Slot, Term0, Content, Term) :-
-    shallow_copy(Term0, Term),
-    setarg(Slot, Term, Content).
+    shallow_copy(Term0, Copy),
+    setarg(Slot, Copy, Content),
+    Term = Copy.
 
 shallow_copy(Term, Copy) :-
     compound_name_arguments(Term, Name, Arguments),
@@ -136,9 +138,8 @@ tidy_slot(Accept, Slot, Point0, Point) :-
         rounding_step(Slot, Numerator, Denominator),
         Steps is Entry*Denominator/Numerator,
         Near is round(Steps),
-        Far is floor(Steps) + ceiling(Steps) - Near,
-        member(Count, [Near, Far]),
-        Rounder is float(Count*Numerator)/Denominator,
+        ( Steps >= Near -> member(Shift, [0, 1, -1]) ; member(Shift, [0, -1, 1]) ),
+        Rounder is float((Near + Shift)*Numerator)/Denominator,
         moved_point(Point0, [Slot-Rounder], Point),
         call(Accept, Point)
     ->  true
