@@ -15,6 +15,8 @@ it runs in a process of its own, which serve/0 keeps answering requests. It is
 loaded into the module `background`, beside attribute/2.
 */
 
+:- dynamic background:forbid/1.
+
 seconds(5).
 
 hook(feature(_, _)).

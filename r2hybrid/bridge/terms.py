@@ -4,6 +4,7 @@ A number is an int or a finite float, an atom is a str, a list is a list, and th
 ("f", "a", 1). A Prolog string arrives as a str. Every atom is written quoted and escaped, so text stays text.
 """
 
+import math
 import re
 from functools import lru_cache
 from typing import Any
@@ -77,6 +78,8 @@ def _meaning(token: str) -> tuple[int, Term, str]:
         return _OPEN, (_unquoted(token[:-1]),), ")"
     token = token.removesuffix(",")
     if token[0] in "-0123456789" and token[-1].isdigit():
+        if "." in token and not math.isfinite(float(token)):
+            raise ValueError
         return _VALUE, float(token) if "." in token else int(token), ""
     return _VALUE, _unquoted(token), ""
 

@@ -14,6 +14,7 @@ from r2hybrid.errors import DataError
 
 if TYPE_CHECKING:
     from r2hybrid.cli.examples import Cases
+    from r2hybrid.data.schema import Attribute
     from r2hybrid.theory.storage import SavedModel
 
 _EXPLAINED_CELLS = 500_000
@@ -41,16 +42,20 @@ def predict(
       r2hybrid predict model.json new.csv
       r2hybrid predict model.json new.csv --id car --interval 0.9 -o predictions.csv
     """
+    from r2hybrid.data.columns import Table
+
     saved = _model(model, table, output)
     theory, intervals = saved.theory, saved.intervals
     if interval is not None:
         _check_level(saved, interval)
     with destination(output) as stream:
         writer = CsvWriter(stream)
-        for _, matrix, carried in _counted_cases(table, saved, ids, output):
-            columns = [theory.predictor.predict(matrix).tolist()]
+        further = intervals.inputs if intervals and interval is not None else ()
+        for frame, matrix, carried in _counted_cases(table, saved, ids, output, *further):
+            predictions = theory.predictor.predict(matrix)
+            columns = [predictions.tolist()]
             if intervals and interval is not None:
-                columns += intervals.around(theory, matrix, interval).T.tolist()
+                columns += intervals.around(predictions, Table(frame), interval).T.tolist()
             writer.write(carried, ["prediction", "lower", "upper"][: len(columns)], columns)
 
 
@@ -120,14 +125,14 @@ def _check_level(saved: "SavedModel", level: float) -> None:
 
 
 def _counted_cases(
-    table: TableInput, saved: "SavedModel", ids: list[str] | None, output: Path | None
+    table: TableInput, saved: "SavedModel", ids: list[str] | None, output: Path | None, *further: "Attribute"
 ) -> Iterator["Cases"]:
     """Counts the rows on the terminal while the results go to a file."""
     from r2hybrid.cli.examples import cases_of
 
     done = 0
     with progress_bar("Rows", wanted=output is not None) as advance:
-        for cases in cases_of(table, saved.theory, ids):
+        for cases in cases_of(table, saved.theory, ids, *further):
             yield cases
             done += len(cases.frame)
             advance(done, None)

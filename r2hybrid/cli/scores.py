@@ -15,10 +15,10 @@ _LEVEL = 0.9
 
 def score_lines(saved: SavedModel, table: TableInput, target_name: str | None) -> list[str]:
     theory, target, batches = saved.theory, target_of(saved.theory, target_name), []
-    for frame, matrix, _ in cases_of(table, theory, None, target):
-        (actual,) = encode(Table(frame), [target], [len(theory.inputs)])
-        bounds = saved.intervals.around(theory, matrix, _LEVEL).T if saved.intervals else ()
-        batches.append(np.array([actual, theory.predictor.predict(matrix), *bounds]))
+    for frame, matrix, _ in cases_of(table, theory, None, target, *(saved.intervals.inputs if saved.intervals else ())):
+        (actual,), predictions = encode(Table(frame), [target], [len(theory.inputs)]), theory.predictor.predict(matrix)
+        bounds = saved.intervals.around(predictions, Table(frame), _LEVEL).T if saved.intervals else ()
+        batches.append(np.array([actual, predictions, *bounds]))
     results = np.hstack(batches)
     lacking = np.isnan(results[0])
     report_rows_without_target(int(lacking.sum()), len(lacking), target.name)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from r2hybrid.cli.arguments import Actual, Groups, ModelPath, Output, TableInput, reads_table
+from r2hybrid.cli.learners import Background
 from r2hybrid.cli.output import check_destination, write_text
 from r2hybrid.cli.terminal import counted, progress_bar, say
 
@@ -86,10 +87,12 @@ def report(
     output: Output = None,
     target: Actual = None,
     groups: Groups = None,
+    background: Background = None,
 ) -> None:
     """Write one HTML page with the rules, their errors and charts.
 
     Given the training table, the report cross-validates, so that its errors are those of held-out rows.
+    For a model that was fitted with a background file, that needs --background again.
 
     \b
     Example:
@@ -100,10 +103,10 @@ def report(
     from r2hybrid.learners.loading import load
 
     fitted = load(model)
-    check_destination(output, model, table.path, fitted.background)
+    check_destination(output, model, table.path, fitted.background, background)
     X, y, _, labels = model_examples(table, fitted.theory_, target_of(fitted.theory_, target), groups)
     with progress_bar("Reporting"):
-        page = report_html(fitted, X if hasattr(fitted, "feature_names_in_") else X.to_numpy(), y, labels)
+        page = report_html(fitted, X if hasattr(fitted, "feature_names_in_") else X.to_numpy(), y, labels, background)
     write_text(page, output)
     if output:
         say(f"Wrote {output}.")

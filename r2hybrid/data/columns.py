@@ -21,6 +21,9 @@ class Numbers(NamedTuple):
     """NaN where missing."""
     is_date: bool = False
 
+    def take(self, rows: Any) -> "Numbers":
+        return Numbers(self.values[rows], self.is_date)
+
 
 class Labels(NamedTuple):
     codes: NDArray[np.integer]
@@ -28,6 +31,9 @@ class Labels(NamedTuple):
     labels: list[str]
     declared: bool = False
     """Whether the user's type says that these are categories, whatever they look like."""
+
+    def take(self, rows: Any) -> "Labels":
+        return Labels(self.codes[rows], self.labels, self.declared)
 
 
 class Table:

@@ -31,44 +31,46 @@ def learn_schema(
     """Describe and encode the chosen rows of a training table. Missing numbers are NaN."""
     if table.n_columns > MAX_COLUMNS:
         raise DataError(f"The table has {table.n_columns:,} columns; the limit is {MAX_COLUMNS:,}.")
-    kept = range(table.n_rows)[rows] if isinstance(rows, slice) else rows
-    matrix = np.empty((table.n_columns, len(kept)))
-
-    def row_name(position: int) -> str:
-        return table.row(kept[position])
+    n_rows, row_name = _chosen(table, rows)
+    matrix = np.empty((table.n_columns, n_rows))
 
     def learn(position: int) -> Attribute:
-        name, column = table.name(position), table.column(position)
+        name, column = table.name(position), table.column(position).take(rows)
         if isinstance(column, Labels):
-            column = column._replace(codes=column.codes[rows])
             if not _is_numbers_as_text(column):
                 attribute = _describe_levels(name, column)
                 matrix[position] = _level_positions(attribute, column)
                 return attribute
             matrix[position] = _parse(column, name, row_name, advice=" Make the column categorical if it holds levels.")
             return describe_numbers(name, matrix[position], row_name)
-        matrix[position] = column.values[rows]
+        matrix[position] = column.values
         return describe_numbers(name, matrix[position], row_name, column.is_date)
 
     return tuple(map_columns(learn, range(table.n_columns))), matrix
 
 
-def encode(table: Table, attributes: Sequence[Attribute], positions: Sequence[int]) -> Floats:
-    """Encode the table's columns at `positions` as training did. Missing numbers are NaN."""
-    matrix = np.empty((len(attributes), table.n_rows))
+def encode(table: Table, attributes: Sequence[Attribute], positions: Iterable[int], rows: Any = slice(None)) -> Floats:
+    """Encode some rows of the table's columns at `positions` as training did. Missing numbers are NaN."""
+    n_rows, row_name = _chosen(table, rows)
+    matrix = np.empty((len(attributes), n_rows))
     for out, attribute, position in zip(matrix, attributes, positions, strict=True):
-        column = table.column(position)
+        column = table.column(position).take(rows)
         if isinstance(attribute, Nominal):
             out[:] = _level_positions(attribute, column)
         elif isinstance(column, Labels):
-            out[:] = _parse(column, attribute.name, table.row, attribute.is_date)
+            out[:] = _parse(column, attribute.name, row_name, attribute.is_date)
         elif column.is_date != attribute.is_date and not np.isnan(column.values).all():
             expected, found = ("dates", "numbers") if attribute.is_date else ("numbers", "dates")
             raise DataError(f"Column {attribute.name!r} held {expected} in training, but holds {found} here.")
         else:
             out[:] = column.values
-    refuse_huge(matrix, attributes, table.row)
+    refuse_huge(matrix, attributes, row_name)
     return matrix
+
+
+def _chosen(table: Table, rows: Any) -> tuple[int, RowName]:
+    kept = range(table.n_rows)[rows] if isinstance(rows, slice) else rows
+    return len(kept), lambda position: table.row(kept[position])
 
 
 def encode_vector(cells: Any, name: str, row_name: RowName) -> Floats:

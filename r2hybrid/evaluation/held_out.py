@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from r2hybrid.data.schema import Floats
-from r2hybrid.errors import DataError, R2Error
+from r2hybrid.errors import BackgroundError, DataError, R2Error
 from r2hybrid.learners.base import RuleRegressor
 from r2hybrid.learners.training import digest_of
 
@@ -20,13 +20,13 @@ class Evidence(NamedTuple):
     predicted: Floats
 
 
-def evidence(model: RuleRegressor, X: Any, y: Floats, groups: Any) -> Evidence:
+def evidence(model: RuleRegressor, X: Any, y: Floats, groups: Any, background: Any = None) -> Evidence:
     """Cross-validated predictions for the training table, and the model's own for any other."""
     if digest_of(y) != model.saved().target_digest:
         note = "This is not the training table. Its rows are a fair test only if the model was fitted on none of them."
         return Evidence("this table's rows", note, y, model.theory_.predict(X))
     try:
-        predicted, how = _cross_validated(model, X, y, groups)
+        predicted, how = _cross_validated(model, X, y, groups, background)
     except (R2Error, OSError) as error:
         if groups is not None and isinstance(error, DataError):
             raise
@@ -37,12 +37,14 @@ def evidence(model: RuleRegressor, X: Any, y: Floats, groups: Any) -> Evidence:
     return Evidence("held-out rows", note, y[held], predicted[held])
 
 
-def _cross_validated(model: RuleRegressor, X: Any, y: Floats, groups: Any) -> tuple[Floats, str]:
+def _cross_validated(model: RuleRegressor, X: Any, y: Floats, groups: Any, background: Any) -> tuple[Floats, str]:
     if groups is None and (kept := _kept_predictions(model, y)) is not None:
         return kept, "The predictions come from the cross-validation that was part of the fit."
+    if model.background is not None and background is None:
+        raise BackgroundError("that needs its background file (--background).")
     if hasattr(X, "columns") and hasattr(model, "feature_names_in_"):
         X = X[[name for name in model.feature_names_in_ if name in X.columns]]
-    refitted = clone(model).set_params(intervals=True, trace=False).fit(X, y, groups=groups)
+    refitted = clone(model).set_params(intervals=True, trace=False, background=background).fit(X, y, groups=groups)
     together = "rows held out at random" if groups is None else "each group held out whole"
     return (
         refitted.held_out_predictions_,

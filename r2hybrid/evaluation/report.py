@@ -26,16 +26,17 @@ _STYLE: list[Any] = ["default", {"svg.fonttype": "none", "svg.hashsalt": "r2hybr
 """Text stays text, so the browser's fonts draw any script. The salt makes the page the same each time."""
 
 
-def report_html(model: RuleRegressor, X: Any, y: Any, groups: Any = None) -> str:
+def report_html(model: RuleRegressor, X: Any, y: Any, groups: Any = None, background: Any = None) -> str:
     """The rules, their errors, the main attributes' effects, and where the rules apply.
 
     Given its training table, the model's settings are cross-validated, with the rows of each of `groups` held out
-    together. Any other table is predicted by the model itself.
+    together. Any other table is predicted by the model itself. A model file may come from anyone, so the background
+    file that it names is never run: pass it as `background`.
     """
     if not isinstance(model, RuleRegressor):
         raise DataError(f"A report needs a fitted rule learner, but got {type(model).__name__}.")
     importances, theory = model.feature_importances_, model.theory_
-    shown = evidence(model, X, Examples(Table(X), y, None).y, groups)
+    shown = evidence(model, X, Examples(Table(X), y, None).y, groups, background)
     pair, target = (shown.actual, shown.predicted), theory.target.name
     shares = sorted(zip(importances.tolist(), (a.name for a in theory.attributes), strict=True), reverse=True)
     effects = [

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
 
+from r2hybrid.data.columns import Table
 from r2hybrid.data.schema import Floats
 from r2hybrid.errors import DataError
 from r2hybrid.learners.naming import Namer
@@ -105,10 +106,10 @@ class RuleRegressor(TableRegressor):
 
     def predict_interval(self, X: Any, level: float = 0.9) -> Floats:
         """Conformal intervals, shape (rows, 2), that hold about the share `level` of new rows' targets."""
-        matrix = self._encoded(X)
+        predictions = self.predict(X)
         if self.intervals_ is None:
             raise DataError("This model has no intervals. Fit it with intervals=True.")
-        return self.intervals_.around(self.theory_, matrix, level)
+        return self.intervals_.around(predictions, Table(X), level)
 
     @property
     def feature_importances_(self) -> Floats:

@@ -9,13 +9,13 @@ from joblib import Parallel, delayed
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from r2hybrid.data.encoding import describe_numbers
+from r2hybrid.data.encoding import describe_numbers, encode
 from r2hybrid.data.schema import Floats
 from r2hybrid.errors import DataError
 from r2hybrid.learners.base import RuleRegressor
 from r2hybrid.learners.r2 import R2Regressor
 from r2hybrid.learners.training import Examples, Training
-from r2hybrid.theory.intervals import Intervals, expected_errors
+from r2hybrid.theory.intervals import Intervals
 from r2hybrid.theory.storage import HeldOutError
 from r2hybrid.theory.theory import Theory
 
@@ -48,7 +48,7 @@ def calibrate(
     held, ranks = rows[folds < n_folds], ranks[folds < n_folds]
     y, weights = examples.y[held], None if examples.weights is None else examples.weights[held]
     errors = np.abs(y - predictions[held])
-    matrix = theory.predictor.encode_by_position(examples.table)[:, held]
+    matrix = encode(examples.table, theory.attributes, range(len(theory.attributes)), held)
     mse, variance = (np.average(d**2, weights=weights) for d in (errors, y - np.average(y, weights=weights)))
     r2 = float(1 - mse / variance) if np.ptp(y) else None
     error = HeldOutError(len(held), float(np.average(errors, weights=weights)), float(mse**0.5), r2)
@@ -70,8 +70,8 @@ def _shuffled_groups(groups: Any, rows: Positions, n_rows: int) -> Positions:
 def _held_out(learner: RuleRegressor, examples: Examples, train: Positions, test: Positions) -> Floats:
     training = examples.training(train)
     training.is_part = True
-    predictor = learner.learn(training).predictor
-    return predictor.predict(predictor.encode_by_position(examples.table)[:, test])
+    theory = learner.learn(training)
+    return theory.predictor.predict(encode(examples.table, theory.inputs, theory.predictor.positions, test))
 
 
 def _intervals(
@@ -81,15 +81,16 @@ def _intervals(
     name = "prediction"
     while name in theory.by_name:
         name += "_"
-    attributes = (*theory.inputs, describe_numbers(name, predictions))
-    values = np.vstack([matrix, predictions])[:, learns].copy()
+    attributes = (*theory.attributes, describe_numbers(name, predictions))
+    values = np.vstack([matrix, predictions])
     # A few huge errors would otherwise get rules of their own.
     capped = np.minimum(errors[learns], np.quantile(errors[learns], 0.98))
-    training = Training(attributes, values, "error", capped, np.ones(len(capped)))
+    training = Training(attributes, values.compress(learns, axis=1), "error", capped, np.ones(len(capped)))
     scale = R2Regressor(engine="numeric", extrapolation=0.0).learn(training)
     least = max(_LEAST_SCALE * float(capped.mean()), 1e-12 * theory.target.spread, 1e-200)
     scale = replace(scale, limits=(least, max(least, float(capped.max()))))
-    scores = np.sort(errors[~learns] / expected_errors(scale, theory, matrix[:, ~learns], predictions[~learns]))
+    used = [attribute in scale.inputs for attribute in attributes]
+    scores = np.sort((errors / scale.predictor.predict(values[used]))[~learns])
     if len(scores) > _MAX_SCORES:
         scores = scores[np.ceil(np.arange(1, _MAX_SCORES + 1) * (len(scores) + 1) / (_MAX_SCORES + 1)).astype(int) - 1]
     return Intervals(scale, tuple(float(f"{score:.6g}") for score in scores.tolist()))

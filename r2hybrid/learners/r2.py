@@ -11,7 +11,7 @@ from r2hybrid.learners.naming import Namer
 from r2hybrid.learners.problem import MIN_ROWS, Problem
 from r2hybrid.learners.training import Mapper, Training
 from r2hybrid.numeric.covering.evaluator import CoveringEvaluator
-from r2hybrid.numeric.covering.lattice import MODELS, Region
+from r2hybrid.numeric.covering.lattice import refitted
 from r2hybrid.numeric.extents import piled_ends
 from r2hybrid.numeric.rowsets import rows_of
 from r2hybrid.numeric.sample import Cut
@@ -104,11 +104,9 @@ class R2Regressor(RuleRegressor):
 
         def rule(cuts: list[Cut], kind: str) -> Rule:
             rows, conditions = rows_of(sample.bits(cuts)), namer.conditions(cuts)
-            if searched is sample:
-                fit, mad = evaluator.fitted(cuts, kind)
-            else:
-                region = Region(sample, rows)
-                fit, mad = MODELS[kind](region) or region.linear()
+            fit, mad = evaluator.fitted(cuts, kind)
+            if searched is not sample:
+                fit, mad = refitted(sample, rows, fit)
             return namer.rule(conditions, rows, fit, sample.scales.target_centre, mad * sample.scales.target_unit)
 
         rules = tuple(rule(cuts, kind) for _, cuts, kind in found)

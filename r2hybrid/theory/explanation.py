@@ -10,6 +10,8 @@ from r2hybrid.data.schema import Floats
 from r2hybrid.theory.text import Wording, name_text
 from r2hybrid.theory.theory import Theory
 
+_MOST_SHOWN = 1e5
+
 
 def rule_labels(theory: Theory) -> list[str]:
     return [f"rule {number}" for number in range(1, len(theory.rules) + 1)] + ["otherwise"] * bool(theory.fallback)
@@ -18,9 +20,12 @@ def rule_labels(theory: Theory) -> list[str]:
 def explain(theory: Theory, matrix: Floats, index: Any = None) -> pd.DataFrame:
     """What each rule's formula adds to each row, and a column "limit" for what all limits change. Rows sum to the prediction."""
     predictor = theory.predictor
-    parts = np.empty((len(theory.all_rules) + 1, matrix.shape[1]))
+    parts = np.zeros((len(theory.all_rules) + 1, matrix.shape[1]))
     predictor.contributions(matrix, limited=False, out=parts[:-1])
     predictions = predictor.predict(matrix)
+    if theory.limits:  # beyond this, what the limits take back would swallow the digits of the sum
+        most = _MOST_SHOWN * max(map(abs, theory.limits))
+        np.clip(np.nan_to_num(parts, copy=False), -most, most, out=parts)
     parts[-1] = predictions - parts[:-1].sum(axis=0)
     parts[-1, np.abs(parts[-1]) <= 1e-13 * (np.abs(predictions) + theory.target.spread)] = 0.0
     parts += 0.0  # no negative zeros

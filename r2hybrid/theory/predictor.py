@@ -70,7 +70,7 @@ class Predictor:
         self._inputs, self._features, self._by_name = theory.inputs, theory.features, theory.by_name
         self._combination, self._limits, self._n_columns = theory.combination, theory.limits, len(theory.attributes)
         used = {attribute.name for attribute in self._inputs}
-        self._positions = np.flatnonzero([attribute.name in used for attribute in theory.attributes])
+        self.positions = np.flatnonzero([attribute.name in used for attribute in theory.attributes])
         self._all_plain_numbers = all(isinstance(a, Numeric) and not a.is_date for a in self._inputs)
         attributes = (*self._inputs, *(feature.attribute for feature in self._features))
         self._index = {attribute.name: position for position, attribute in enumerate(attributes)}
@@ -96,10 +96,10 @@ class Predictor:
         if table.n_columns != self._n_columns:
             raise DataError(f"The table has {table.n_columns} unnamed columns; the model expects {self._n_columns}.")
         if self._all_plain_numbers and isinstance(table.source, np.ndarray) and table.source.dtype == np.float64:
-            matrix = table.source.take(self._positions, axis=1).T
+            matrix = table.source.take(self.positions, axis=1).T
             refuse_huge(matrix, self._inputs, table.row)
             return matrix
-        return encode(table, self._inputs, self._positions.tolist())
+        return encode(table, self._inputs, self.positions.tolist())
 
     def predict(self, matrix: Floats) -> Floats:
         predictions = np.empty(matrix.shape[1])

@@ -40,7 +40,7 @@ class SavedModel(Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if len(self.importances) != len(self.theory.attributes):
             raise ValueError("the importances do not match the columns")
-        if self.intervals and self.intervals.scale.attributes[:-1] != self.theory.inputs:
+        if self.intervals and self.intervals.scale.attributes[:-1] != self.theory.attributes:
             raise ValueError("the intervals do not match the theory")
 
 

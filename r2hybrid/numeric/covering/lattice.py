@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from functools import cache, cached_property
 from itertools import combinations_with_replacement
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -55,11 +55,14 @@ def _assemble(
 
 @kernel
 def _explained(columns: Floats, target: Floats) -> Floats:
-    """What each column alone would explain; -1 for a constant one."""
-    gains = np.empty(len(columns))
+    """What each column alone would explain, plus about what its square would; -1 for a constant one."""
+    gains, square = np.empty(len(columns)), np.empty(len(target))
     for k in range(len(columns)):
         norm = dot(columns[k], columns[k])
-        gains[k] = np.float32(dot(columns[k], target) ** 2 / norm) if norm > 1e-12 * len(target) else -1.0
+        for i in range(len(target)):
+            square[i] = columns[k, i] ** 2
+        gain = dot(columns[k], target) ** 2 / norm + dot(square, target) ** 2 / dot(square, square)
+        gains[k] = np.float32(gain) if norm > 1e-12 * len(target) else -1.0
     return gains
 
 
@@ -82,15 +85,25 @@ def _price(choices: int) -> float:
     return 2 + math.log(max(choices, 1))
 
 
+def _centred_target(sample: Sample, rows: Rows) -> tuple[float, Floats, Floats]:
+    """The weighted mean, the roots of the weights, and the target less that mean and times those roots."""
+    weights, target = sample.weights.take(rows), sample.target.take(rows)
+    roots = np.sqrt(weights)
+    mean = dot(weights, target) / dot(roots, roots)
+    return mean, roots, (target - mean) * roots
+
+
+def _fitted(sample: Sample, rows: Rows, *solution: Any) -> Fitted:
+    factors, centres, coefficients, mad = _assemble(sample.inputs, rows, sample.target, sample.weights, *solution)
+    return Fitted(Fit(factors, centres, coefficients), mad)
+
+
 class Region:
     """Rows of a sample, with the models fitted to them so far."""
 
     def __init__(self, sample: Sample, rows: Rows) -> None:
         self.sample, self.rows = sample, rows
-        self._weights = sample.weights.take(rows)
-        self._roots, target = np.sqrt(self._weights), sample.target.take(rows)
-        self._mean = dot(self._weights, target) / dot(self._roots, self._roots)
-        self._target = (target - self._mean) * self._roots
+        self._mean, self._roots, self._target = _centred_target(sample, rows)
         self._most = min(_MAX_TERMS, int(len(rows) / _ROWS_A_TERM) - 1)
         self._factors, self._centres = _slopes(len(sample.inputs) - 1)
         self._columns, self._means = tabulate(sample.inputs, rows, self._roots, self._factors, self._centres)
@@ -140,7 +153,7 @@ class Region:
 
     @cached_property
     def leading(self) -> list[int]:
-        """The inputs that vary here: those of the linear model first, then by correlation."""
+        """The inputs that vary here: those of the linear model first, then by what they explain alone."""
         return list(dict.fromkeys([*self._pool[self._linear_selection[0]].tolist(), *self._ranked[:8].tolist()]))
 
     @cached_property
@@ -149,11 +162,16 @@ class Region:
         return select(self._columns, self._target, prices, self._least_new, self._most, _SHRINKAGE)
 
     def _fitted(self, factors: Ints, centres: Floats, means: Floats, chosen: Ints, slopes: Floats) -> Fitted:
-        sample = self.sample
-        *fit, mad = _assemble(
-            sample.inputs, self.rows, sample.target, sample.weights, self._mean, factors, centres, means, chosen, slopes
-        )
-        return Fitted(Fit(*fit), mad)
+        return _fitted(self.sample, self.rows, self._mean, factors, centres, means, chosen, slopes)
+
+
+def refitted(sample: Sample, rows: Rows, fit: Fit) -> Fitted:
+    """The same terms, fitted to other rows."""
+    mean, roots, target = _centred_target(sample, rows)
+    factors, centres = fit.factors[1:], fit.centres[1:]
+    columns, means = tabulate(sample.inputs, rows, roots, factors, centres)
+    selection = select(columns, target, np.zeros(len(factors)), np.full(len(factors), _NEW_IN_SLOPE), len(factors), 0.0)
+    return _fitted(sample, rows, mean, factors, centres, means, *selection)
 
 
 MODELS: dict[str, Callable[[Region], Fitted | None]] = {

@@ -1,0 +1,75 @@
+:- use_module(library(plunit)).
+:- use_module('../../prolog/r2_covering').
+:- use_module(toy_table).
+
+:- begin_tests(covering).
+
+:- dynamic covered/1.
+
+% Its lattice has only constants.
+evaluator(models(Conditions), rows(Count, New, [model(constant, 1, Mad)])) :-
+    rows(Conditions, Rows),
+    length(Rows, Count),
+    evaluator(uncovered(Conditions), New),
+    pairs_values(Rows, Ys),
+    mean(Ys, Mean),
+    findall(Error, ( member(Y, Ys), Error is abs(Y - Mean) ), Errors),
+    mean(Errors, Mad).
+evaluator(uncovered(Conditions), Count) :-
+    rows(Conditions, Rows),
+    aggregate_all(count, ( member(Row, Rows), \+ covered(Row) ), Count).
+evaluator(cuts(Conditions, _, _, _, _), Cuts) :-
+    findall(cut(A > T, 0, Inside, Outside),
+            ( cut(Conditions, A > T),
+              evaluator(models([A > T|Conditions]), Inside),
+              evaluator(models([A =< T|Conditions]), Outside)
+            ),
+            Cuts).
+evaluator(cover(Conditions, _), Left) :-
+    rows(Conditions, Rows),
+    forall(member(Row, Rows), assertz(covered(Row))),
+    evaluator(uncovered([]), Left).
+evaluator(widenings(Conditions, _), Widenings) :-
+    rows(Conditions, Rows),
+    pairs_values(Rows, Ys),
+    mean(Ys, Own),
+    findall(added(Count, Error, 0),
+            ( select(_, Conditions, Rest),
+              rows(Rest, Wider),
+              subtract(Wider, Rows, Added),
+              length(Added, Count),
+              aggregate_all(sum(abs(Y - Own)), member(_-Y, Added), Error)
+            ),
+            Widenings).
+
+learned(Options, Sorted) :-
+    retractall(covered(_)),
+    once(learn(evaluator, Options, learned(Rules, constant))),
+    findall(Conditions, member(rule(Conditions, _), Rules), All),
+    msort(All, Sorted).
+
+tests_x(Conditions) :-
+    member(Condition, Conditions),
+    arg(1, Condition, x).
+
+test(refined, Rules == [[x =< 3], [z =< 5], [x > 3, z > 5]]) :-
+    learned([weight(0.99)], Rules).
+test(as_published, Rules == [[x =< 3], [z =< 5], [x > 3, z > 5]]) :-
+    learned([weight(0.8), measure(own)], Rules).
+test(coverage_alone_counts, Rules == [[]]) :-
+    learned([weight(0)], Rules).
+test(partial_coverage, Rules == [[z =< 5]]) :-
+    learned([weight(0.8), measure(own), coverage(0.5)], Rules).
+test(forbidden, Rules == [[z =< 5], [z > 5]]) :-
+    learned([weight(0.99), forbidden(plunit_covering:tests_x)], Rules).
+test(known_rule_stays, true(memberchk([x =< 1], Rules))) :-
+    learned([weight(0.99), known([[x =< 1]])], Rules).
+
+test(quality, true(abs(Q - 0.7) < 1.0e-12)) :-
+    quality(0.5, 0.2, 0.6, Q).
+test(terms_must_pay, Kind == constant) :-
+    best_model(20, [model(constant, 1, 1.0), model(linear, 5, 0.8)], model(Kind, _, _)).
+test(terms_that_pay, Kind == linear) :-
+    best_model(200, [model(constant, 1, 1.0), model(linear, 5, 0.8)], model(Kind, _, _)).
+
+:- end_tests(covering).
