@@ -66,8 +66,9 @@ def compare(
         )
     if output:
         frame = result.to_frame()
+        texts = {"learner": list(frame.index), "failure": frame.pop("failure").fillna("").tolist()}
         with destination(output) as stream:
-            CsvWriter(stream).write({"learner": list(frame.index)}, list(frame), frame.to_numpy().T.tolist())
+            CsvWriter(stream).write(texts, list(frame), [frame[name].tolist() for name in frame])
     if plot:
         _draw(result, plot)
     print(result)

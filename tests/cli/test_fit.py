@@ -85,5 +85,5 @@ def test_compare_prints_saves_and_draws(run, table, tmp_path):
     outcome = run("compare", table, "-t", "mpg", "--folds", 2, "-o", tmp_path / "c.csv", "--plot", tmp_path / "c.png")
     scores = pd.read_csv(tmp_path / "c.csv", index_col="learner")
     assert set(scores.index) == {"additive", "r2", "M5", "M5a", "M5b", "M5c", "M5d"}
-    assert all(name in outcome.out for name in scores.index) and np.isfinite(scores.iloc[:, 0]).all()
+    assert all(name in outcome.out for name in scores.index) and np.isfinite(scores.rmse).all()
     assert (tmp_path / "c.png").read_bytes().startswith(b"\x89PNG")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from r2hybrid.data.columns import label_of
 
-CELLS_A_BATCH = 200_000
+_CELLS_A_BATCH = 200_000
 
 
 class Record(NamedTuple):
@@ -42,7 +42,7 @@ class Source(NamedTuple):
 def batches_of(records: Iterable[Record], width: int) -> Iterator[Batch]:
     """Turn records of `width` cells into columns."""
     remaining = iter(records)
-    while some := list(islice(remaining, 1 + CELLS_A_BATCH // width)):
+    while some := list(islice(remaining, 1 + _CELLS_A_BATCH // width)):
         lines, rows = zip(*some, strict=True)
         columns = ([cell or None for cell in column] for column in zip(*rows, strict=True))
         yield Batch(np.array(lines), [pa.chunked_array([column], pa.string()) for column in columns])

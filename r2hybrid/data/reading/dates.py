@@ -27,7 +27,7 @@ def parse_dates(texts: pa.Array, order: str) -> Stamps:
     stamps = _first_fit(pc.if_else(matching(texts, _ISO), texts, None), ["ISO8601"])
     others = np.isnat(stamps) & matching(texts, _DAY_AND_TIME)
     if others.any():
-        days, times = pc.extract_regex(texts.filter(others), f"^{_DAY_AND_TIME}$").flatten()
+        days, times = pc.extract_regex(texts.filter(pa.array(others)), f"^{_DAY_AND_TIME}$").flatten()
         midnights = _first_fit(pc.replace_substring_regex(days, "[-/., ]+", "-"), _BY_ORDER[order] + _IN_ANY_ORDER)
         clocks = _first_fit(pc.if_else(pc.equal(times, ""), "0:00", times), _TIMES)
         stamps[others] = midnights + (clocks - clocks.astype("M8[D]"))

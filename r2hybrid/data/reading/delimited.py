@@ -1,8 +1,9 @@
 """Text with separators or aligned by blanks. Arrow splits regular blocks of lines, and the csv module all others."""
 
 import csv
+import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from typing import BinaryIO
@@ -18,7 +19,7 @@ from r2hybrid.data.reading.options import Notify, Options
 from r2hybrid.errors import DataError
 
 BLOCK_BYTES = 8 * 2**20
-_MAX_TAIL_BYTES = 100 * 2**20
+_MAX_TAIL_BYTES = 50 * 2**20
 _SEPARATORS = "\t;|, "
 """Where several fit, the first wins: a comma or a blank may also stand inside a number."""
 
@@ -26,12 +27,11 @@ _SEPARATORS = "\t;|, "
 def delimited_source(open_text: Callable[[], BinaryIO], head: bytes, options: Options, notify: Notify) -> Source:
     """`open_text` gives the file in UTF-8, and `head` is its beginning."""
     lines = head.splitlines(keepends=True)
-    texts = [line.decode(errors="replace") for line in lines[: HEAD_RECORDS + max(options.skip_lines, default=0)]]
-    hint = re.fullmatch(r"sep=([\t -~])\s*", texts[0]) if texts else None
-    if hint:
-        texts[0] = "\n"
-    separator = options.separator or (hint[1] if hint else _likeliest_separator(texts))
-    layout = find_layout(_head_records(texts, separator), options, "line", notify)
+    text = b"".join(lines[: HEAD_RECORDS + max(options.skip_lines, default=0)]).decode(errors="replace")
+    if hint := re.match(r"sep=([\t -~]) *(?=[\r\n])", text):
+        text = text[hint.end() :]
+    separator = options.separator or (hint[1] if hint else _likeliest_separator(text))
+    layout = find_layout(_head_records(text, separator), options, "line", notify)
     header_bytes = sum(map(len, lines[: layout.first_line - 1]))
 
     def batches() -> Iterator[Batch]:
@@ -42,9 +42,9 @@ def delimited_source(open_text: Callable[[], BinaryIO], head: bytes, options: Op
     return Source(layout.names, batches, separator=separator)
 
 
-def _likeliest_separator(lines: list[str]) -> str:
+def _likeliest_separator(text: str) -> str:
     def merit(separator: str) -> tuple[int, int]:
-        rows = [cells for _, cells in _head_records(lines, separator) if "".join(cells).strip()]
+        rows = [cells for _, cells in _head_records(text, separator) if "".join(cells).strip()]
         width = usual_width(rows) if rows else 1
         if separator == " " and rows and len(rows[0]) != width:
             return 0, 0  # more likely one column of texts than a title above aligned columns
@@ -55,11 +55,11 @@ def _likeliest_separator(lines: list[str]) -> str:
     return max(merits, key=merits.__getitem__) if any(count for count, _ in merits.values()) else ","
 
 
-def _head_records(lines: list[str], separator: str) -> list[Record]:
+def _head_records(text: str, separator: str) -> list[Record]:
     """As many as can be split: a fault is reported when its line is read."""
     records = []
     with suppress(DataError):
-        for record in _records(lines, separator, 1):
+        for record in _records(text, separator, 1):
             records.append(record)
     return records
 
@@ -74,10 +74,11 @@ def _has_padded_quotes(text: str, separator: str) -> bool:
     return ' "' in text and re.search(f'(?:^|{re.escape(separator)}) +"', text, re.MULTILINE) is not None
 
 
-def _records(lines: list[str], separator: str, first_line: int) -> Iterator[Record]:
+def _records(text: str, separator: str, first_line: int) -> Iterator[Record]:
+    lines: Iterator[str] = io.StringIO(text, newline="")
     if separator == " ":
-        lines = [line.strip().replace("\t", " ") + "\n" for line in lines]
-    is_padded = separator == " " or _has_padded_quotes("".join(lines), separator)
+        lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
+    is_padded = separator == " " or _has_padded_quotes(text, separator)
     # One more empty line follows, which only a quote that is still open swallows.
     reader = csv.reader(chain(lines, ["\n"]), delimiter=separator, skipinitialspace=is_padded)
     last, line = None, first_line
@@ -114,26 +115,29 @@ class _Splitter:
                 self._line += len(batch.lines)
                 yield _without_blank_rows(batch)
             elif end:
-                lines = block[:end].splitlines(keepends=True)
-                unfinished: list[bytes] = []
-                yield from self._batches_of(self._finished_records(lines, unfinished))
-                self._line += len(lines) - len(unfinished)
-                pending = b"".join(unfinished) + pending
+                pending = (yield from self._irregular(block[:end])) + pending
             elif len(pending) > _MAX_TAIL_BYTES:
                 raise DataError(f"The lines from line {self._line} on are too long for a table.")
-        yield from self._batches_of(iter(self._layout.without_footer(self._records(pending.splitlines(keepends=True)))))
+        yield from self._batches_of(
+            self._layout.without_footer(_records(pending.decode(), self._separator, self._line))
+        )
 
-    def _batches_of(self, records: Iterator[Record]) -> Iterator[Batch]:
+    def _batches_of(self, records: Iterable[Record]) -> Iterator[Batch]:
         return batches_of(self._layout.rows(records), len(self._layout.names))
 
-    def _records(self, lines: list[bytes]) -> Iterator[Record]:
-        return _records([line.decode() for line in lines], self._separator, self._line)
+    def _irregular(self, block: bytes) -> Generator[Batch, None, bytes]:
+        """Returns the lines of a last record that goes on beyond the block."""
+        unfinished: list[bytes] = []
 
-    def _finished_records(self, lines: list[bytes], unfinished: list[bytes]) -> Iterator[Record]:
-        try:
-            yield from self._records(lines)
-        except _OpenQuoteError as error:
-            unfinished += lines[error.line - self._line :]
+        def finished_records() -> Iterator[Record]:
+            try:
+                yield from _records(block.decode(), self._separator, self._line)
+            except _OpenQuoteError as error:
+                unfinished.extend(block.splitlines(keepends=True)[error.line - self._line :])
+
+        yield from self._batches_of(finished_records())
+        self._line += block.count(b"\n") + block.count(b"\r") - block.count(b"\r\n") - len(unfinished)
+        return b"".join(unfinished)
 
     def _regular(self, block: bytes, end: int) -> Batch | None:
         """The lines before `end`, if each is one row of the right width."""
@@ -156,9 +160,7 @@ class _Splitter:
 def _start_of_tail(block: bytes) -> int:
     """Where the last few lines begin. They wait for the next block, since they may be the table's footer."""
     line_end = b"\n" if b"\n" in block else b"\r"
-    end = len(block)
-    while end and block[end - 1] in b"\r\n\t ,;":
-        end -= 1
+    end = len(block.rstrip(b"\r\n\t ,;"))
     for _ in range(TAIL_RECORDS):
         end = max(block.rfind(line_end, 0, end), 0)
     return end + 1 if end else 0

@@ -7,8 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
-from r2hybrid.data.reading.cells import CELLS_A_BATCH, Batch, Source
+from r2hybrid.data.reading.cells import Batch, Source
 from r2hybrid.data.reading.options import Options
+
+_BATCH_BYTES = 8 * 2**20
+_MIN_BATCH_ROWS = 16
 
 
 def parquet_source(path: Path, options: Options) -> Source:
@@ -18,17 +21,24 @@ def parquet_source(path: Path, options: Options) -> Source:
     def batches() -> Iterator[Batch]:
         row = 1
         with pyarrow.parquet.ParquetFile(path, buffer_size=2**16, pre_buffer=False) as file:
-            for stored in file.iter_batches(max(256, CELLS_A_BATCH // max(len(names), 1)), columns=names):
+            for stored in file.iter_batches(_batch_rows(file), columns=names):
                 rows = np.arange(row, row + len(stored))
                 keep = ~np.isin(rows, options.skip_lines)
                 yield Batch(
-                    rows[keep], [pa.chunked_array([_simplified(cells)]) for cells in stored.filter(keep).columns]
+                    rows[keep],
+                    [pa.chunked_array([_simplified(cells)]) for cells in stored.filter(pa.array(keep)).columns],
                 )
                 row += len(stored)
 
     kinds = [field.type for field in fields]
     declared = (i for i, kind in enumerate(kinds) if pa.types.is_dictionary(kind) or pa.types.is_boolean(kind))
     return Source(names, batches, unit="row", categorical=frozenset(declared))
+
+
+def _batch_rows(file: pyarrow.parquet.ParquetFile) -> int:
+    """Judged by the first rows, since the sizes that the file states hide how repeated texts grow when read."""
+    first = next(file.iter_batches(_MIN_BATCH_ROWS), None)
+    return max(_MIN_BATCH_ROWS, _BATCH_BYTES * len(first) // (first.nbytes + 1) if first else 0)
 
 
 def _simplified(cells: pa.Array) -> pa.Array:
