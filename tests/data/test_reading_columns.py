@@ -127,6 +127,12 @@ def test_a_late_cell_settles_an_early_batch(saved, monkeypatch):
     assert streamed(saved(["1,234"] * 200 + ["1,5"], ";"), NUMBER)[0] == 1.234
 
 
+def test_a_late_cell_may_overturn_early_numbers(saved, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 500)
+    assert read_table(saved(["1.000"] * 200 + ["NA", "1.234,5"])).a[2] == 1000
+    assert read_table(saved(["007"] * 200 + ["abc"] * 300)).a[2] == "007"
+
+
 def test_a_stream_keeps_to_one_notation(saved, monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 500)
     with pytest.raises(DataError, match="is not a date"):

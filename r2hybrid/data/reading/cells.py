@@ -1,6 +1,6 @@
 """What every format delivers: batches of cells that have no meaning yet."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -27,6 +27,10 @@ class Batch(NamedTuple):
     def part(self, start: int, rows: int) -> "Batch":
         return Batch(self.lines[start : start + rows], [column.slice(start, rows) for column in self.columns])
 
+    def with_numbers(self, positions: Collection[int]) -> "Batch":
+        columns = [cells.cast(pa.float64()) if at in positions else cells for at, cells in enumerate(self.columns)]
+        return Batch(self.lines, columns)
+
 
 class Source(NamedTuple):
     names: list[str]
@@ -37,6 +41,8 @@ class Source(NamedTuple):
     separator: str | None = None
     categorical: frozenset[int] = frozenset()
     """The positions of the columns that the file itself declares to hold levels."""
+    batches_with_numbers: Callable[[Collection[int]], Iterator[Batch]] | None = None
+    """Faster than `batches`, as it may give floats in place of text for the columns at these positions."""
 
 
 def batches_of(records: Iterable[Record], width: int) -> Iterator[Batch]:

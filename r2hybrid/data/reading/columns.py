@@ -24,16 +24,14 @@ Kind = Literal["number", "date", "level"]
 
 _PARSERS: dict[Kind, Callable[[pa.Array, str], NDArray[Any]]] = {"number": parse_numbers, "date": parse_dates}
 _READABLE = (pa.types.is_string, pa.types.is_floating, pa.types.is_integer, pa.types.is_timestamp)
-_GLANCE_CELLS = 20_000
 
 
 class Conventions:
-    """What the table as a whole says about how its numbers are written."""
+    """What the opening rows say about how the table writes its numbers."""
 
-    def __init__(self, source: Source, first: Batch, options: Options) -> None:
-        self.source, self.options = source, options
-        glance = first.part(0, 1 + _GLANCE_CELLS // len(first.columns))
-        chunks = [chunk for column in glance.columns if is_text(column) for chunk in column.chunks]
+    def __init__(self, source: Source, opening: Batch, options: Options) -> None:
+        self.source, self.opening, self.options = source, opening, options
+        chunks = [chunk for column in opening.columns if is_text(column) for chunk in column.chunks]
         self._texts = pc.utf8_trim_whitespace(pa.chunked_array(chunks, pa.string()).combine_chunks())
 
     @cached_property
@@ -76,6 +74,13 @@ class ColumnReader:
             return cells.to_numpy()
         values = self._values(batch) if is_text(cells) else self._stored_numbers(cells)
         return read_levels(cells, self._extra_marks | missing.AMONG_LEVELS) if values is None else values
+
+    def expects_bare_numbers(self) -> bool:
+        """Whether the opening rows suggest that the whole column reads as programs write numbers."""
+        if self._kind == "level" or self._extra_marks or self._notations["number"] == [","]:
+            return False
+        cells = self._conventions.opening.columns[self._position]
+        return self._conventions.trusts_points and plain_numbers(cells, ".") is not None
 
     @property
     def _name(self) -> str:

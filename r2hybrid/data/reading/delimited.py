@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from typing import BinaryIO
@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from r2hybrid.data.reading.cells import Batch, Record, Source, batches_of
+from r2hybrid.data.reading.cells import Batch, Record, Source, batches_of, is_text
 from r2hybrid.data.reading.layout import HEAD_RECORDS, TAIL_RECORDS, Layout, find_layout, is_value, usual_width
 from r2hybrid.data.reading.options import Notify, Options
 from r2hybrid.errors import DataError
@@ -34,12 +34,12 @@ def delimited_source(open_text: Callable[[], BinaryIO], head: bytes, options: Op
     layout = find_layout(_head_records(text, separator), options, "line", notify)
     header_bytes = sum(map(len, lines[: layout.first_line - 1]))
 
-    def batches() -> Iterator[Batch]:
+    def batches(numbers: Collection[int] = ()) -> Iterator[Batch]:
         with open_text() as stream:
             stream.read(header_bytes)
-            yield from _Splitter(layout, separator).batches(stream)
+            yield from _Splitter(layout, separator, numbers).batches(stream)
 
-    return Source(layout.names, batches, separator=separator)
+    return Source(layout.names, batches, separator=separator, batches_with_numbers=batches)
 
 
 def _likeliest_separator(text: str) -> str:
@@ -94,21 +94,24 @@ def _records(text: str, separator: str, first_line: int) -> Iterator[Record]:
 
 
 class _Splitter:
-    def __init__(self, layout: Layout, separator: str) -> None:
+    def __init__(self, layout: Layout, separator: str, numbers: Collection[int]) -> None:
         self._layout, self._separator, self._line = layout, separator, layout.first_line
         names = [str(position) for position in range(len(layout.names))]
-        self._arrow_options = (
+        self._splitting = (
             pyarrow.csv.ReadOptions(column_names=names),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
-            ),
         )
+        as_text = dict.fromkeys(names, pa.string())
+        typings = [as_text | {str(position): pa.float64() for position in numbers}] * bool(numbers) + [as_text]
+        self._conversions = [
+            pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True)
+            for types in typings
+        ]
 
     def batches(self, stream: BinaryIO) -> Iterator[Batch]:
-        pending = b""
-        while more := stream.read(BLOCK_BYTES):
-            block = pending + more
+        pending, size = b"", 1 + BLOCK_BYTES // 16  # a first look at the table is quick
+        while more := stream.read(size):
+            block, size = pending + more, BLOCK_BYTES
             end = _start_of_tail(block)
             pending = block[end:]
             if batch := self._regular(block, end):
@@ -148,13 +151,13 @@ class _Splitter:
             is_padded = _has_padded_quotes(block.decode("latin-1"), self._separator)
             if is_padded or block.count(b'"', block.rfind(b"\n", 0, end - 1) + 1, end) % 2:
                 return None
-        try:
-            table = pyarrow.csv.read_csv(pa.BufferReader(pa.py_buffer(block)[:end]), *self._arrow_options)
-        except pa.ArrowInvalid:
-            return None
-        if has_quotes and table.num_rows != block.count(b"\n", 0, end):
-            return None
-        return Batch(np.arange(self._line, self._line + table.num_rows), table.columns)
+        for conversion in self._conversions:
+            with suppress(pa.ArrowInvalid):
+                table = pyarrow.csv.read_csv(pa.BufferReader(pa.py_buffer(block)[:end]), *self._splitting, conversion)
+                if has_quotes and table.num_rows != block.count(b"\n", 0, end):
+                    return None
+                return Batch(np.arange(self._line, self._line + table.num_rows), table.columns)
+        return None
 
 
 def _start_of_tail(block: bytes) -> int:
@@ -169,7 +172,7 @@ def _start_of_tail(block: bytes) -> int:
 def _without_blank_rows(batch: Batch) -> Batch:
     is_blank = True
     for column in batch.columns:
-        is_blank = pc.and_(is_blank, pc.utf8_is_space(column).fill_null(True))
+        is_blank = pc.and_(is_blank, pc.utf8_is_space(column).fill_null(True) if is_text(column) else column.is_null())
         if not pc.any(is_blank).as_py():
             return batch
     keep = pc.invert(is_blank)

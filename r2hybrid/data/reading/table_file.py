@@ -5,8 +5,8 @@ import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache
+from contextlib import contextmanager, suppress
+from functools import cache, cached_property
 from typing import Any
 
 import pandas as pd
@@ -21,6 +21,7 @@ from r2hybrid.data.schema import Attribute, Nominal
 from r2hybrid.errors import DataError, suggestion
 
 _BATCH_ROWS = 50_000
+_OPENING_CELLS = 20_000
 _MAX_THREADS = 4
 _LISTED_NAMES = 12
 
@@ -58,50 +59,61 @@ class TableFile:
         kinds: dict[str, Kind] = {self.find(name): "level" for name in nominal}
         kinds |= {self.find(name): "number" for name in numeric}
         ignored = set(map(self.find, ignore))
-        whole = joined(list(self._batches()))
-        conventions = Conventions(self._source, whole, self._options)
+        conventions = self._conventions
         readers = {
-            name: ColumnReader(self._position(name), conventions, kinds.get(name))
+            self._position(name): ColumnReader(position, conventions, kinds.get(name))
             for position, name in enumerate(self.names)
-            if name not in ignored and not (position in self._unnamed and _is_empty(whole.columns[position]))
+            if name not in ignored
         }
-        return self._frame(whole, readers)
+        whole = self._whole(readers)
+        unused = {position for position in self._unnamed if _is_empty(whole.columns[position])}
+        return self._frame(whole, {self.names[at]: reader for at, reader in readers.items() if at not in unused})
 
     def read_as(self, attributes: Sequence[Attribute], others: Collection[str] = ()) -> pd.DataFrame:
         """The columns that a model knows, under its names and in its types. `others` are its further names."""
-        whole = joined(list(self._batches()))
-        return self._frame(whole, self._readers(attributes, others, whole))
+        readers = self._readers(attributes, others)
+        return self._frame(joined(list(self._batches())), readers)
 
     def stream_as(
         self, attributes: Sequence[Attribute], others: Collection[str] = (), carried: Sequence[str] = ()
     ) -> Iterator[tuple[pd.DataFrame, dict[str, list[str]]]]:
         """Like `read_as` in bounded memory. With each frame come the `carried` columns, as the file spells them."""
         positions = {self.find(name): self._position(self.find(name)) for name in carried}
-        readers = None
+        readers = self._readers(attributes, others)
         for batch in self._batches():
-            readers = self._readers(attributes, others, batch) if readers is None else readers
             for start in range(0, len(batch.lines), _BATCH_ROWS):
                 part = batch.part(start, _BATCH_ROWS)
                 yield self._frame(part, readers), {name: _texts(part.columns[at]) for name, at in positions.items()}
 
+    def _whole(self, readers: Mapping[int, ColumnReader]) -> Batch:
+        """Numbers are converted as the text is split. If a cell then turns out to be none, all is read as text."""
+        if self._source.batches_with_numbers:
+            numbers = {position for position, reader in readers.items() if reader.expects_bare_numbers()}
+            with suppress(pa.ArrowInvalid):
+                return joined([batch.with_numbers(numbers) for batch in self._source.batches_with_numbers(numbers)])
+        return joined(list(self._batches()))
+
     def _batches(self) -> Iterator[Batch]:
-        is_empty = True
-        for batch in self._source.batches():
-            if len(batch.lines):
-                is_empty = False
-                yield batch
-        if is_empty:
+        return (batch for batch in self._source.batches() if len(batch.lines))
+
+    @cached_property
+    def _conventions(self) -> Conventions:
+        opening, rows = [], 1 + _OPENING_CELLS // max(len(self.names), 1)
+        for batch in self._batches():
+            opening.append(batch.part(0, rows))
+            if (rows := rows - len(batch.lines)) <= 0:
+                break
+        if not opening:
             raise DataError("The table has no rows.")
+        return Conventions(self._source, joined(opening), self._options)
 
     def _position(self, name: str) -> int:
         if self._counts[name] > 1:
             raise DataError(f"More than one column is named {name!r}. Rename them, or pass --header with --names.")
         return self._positions[name]
 
-    def _readers(
-        self, attributes: Sequence[Attribute], others: Collection[str], first: Batch
-    ) -> dict[str, ColumnReader]:
-        conventions, taken = Conventions(self._source, first, self._options), {*others, *(a.name for a in attributes)}
+    def _readers(self, attributes: Sequence[Attribute], others: Collection[str]) -> dict[str, ColumnReader]:
+        conventions, taken = self._conventions, {*others, *(attribute.name for attribute in attributes)}
 
         def reader(attribute: Attribute) -> ColumnReader:
             position = self._position(self.find(attribute.name, taken))
@@ -149,7 +161,7 @@ def _folded(name: str) -> str:
 
 
 def _is_empty(cells: pa.ChunkedArray) -> bool:
-    return not any(text.strip() for text in cells.drop_null().unique().to_pylist())
+    return not any(str(cell).strip() for cell in cells.drop_null().unique().to_pylist())
 
 
 def _texts(cells: pa.ChunkedArray) -> list[str]:
