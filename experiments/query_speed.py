@@ -68,8 +68,8 @@ def counterfactuals(X: pd.DataFrame, y: pd.Series, rng: np.random.Generator) -> 
         shift = rng.uniform(0.25, 1) * y.std()
         goal, sign = ("at_least", "+") if rng.integers(2) else ("at_most", "-")
         yield (
-            f"_Case = {case_text(X.iloc[rng.integers(len(X))])}, predict(_Case, _Y), _Aim is _Y {sign} {number(shift)}, "
-            f"counterfactual(_Case, {goal}(_Aim), [{', '.join(map(atom, allowed))}], NewCase)"
+            f"_Case = {case_text(X.iloc[rng.integers(len(X))])}, predict(_Case, _Y), "
+            f"_Aim is _Y {sign} {number(shift)}, counterfactual(_Case, {goal}(_Aim), [{', '.join(map(atom, allowed))}], NewCase)"
         )
 
 
@@ -112,8 +112,8 @@ def main() -> None:
                 )
                 median, slow = np.quantile(times, [0.5, 0.9], method="higher") * 1000
                 print(
-                    f"  {kind.__name__:18} {np.sum(times <= 1):3} of {len(times)} within a second, median {median:4.0f} ms,"
-                    f" 90% within {slow:4.0f} ms, {np.isinf(times).sum()} out of budget",
+                    f"  {kind.__name__:18} {np.sum(times <= 1):3} of {len(times)} within a second,"
+                    f" median {median:4.0f} ms, 90% within {slow:4.0f} ms, {np.isinf(times).sum()} out of budget",
                     flush=True,
                 )
 

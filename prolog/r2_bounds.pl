@@ -5,7 +5,7 @@
 :- use_module(library(apply), [foldl/4]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(r2_boxes, [box_holds/2]).
-:- use_module(r2_branch).
+:- use_module(r2_branch, [least/5, better/3, cut_boxes/4, probe_point/3, out_of_budget/1]).
 :- use_module(r2_ceiling, [every_rule/1, reaching_box/4, value_ceiling/4]).
 :- use_module(r2_facts, [prediction_limits/2, target_unit/1]).
 :- use_module(r2_layout, [named_tests/2]).

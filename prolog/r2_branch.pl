@@ -9,10 +9,12 @@
 :- use_module(library(apply), [foldl/4]).
 :- use_module(library(heaps), [add_to_heap/4, empty_heap/1, get_from_heap/4]).
 :- use_module(library(lists), [max_member/2, member/2]).
-:- use_module(r2_boxes).
+:- use_module(r2_boxes,
+              [ opposite_check/2, narrowed_box/3, derived_box/2, restricted_feature/2, middle_point/2,
+                corner_point/4
+              ]).
 :- use_module(r2_ceiling, [live_rules/3]).
-:- use_module(r2_formulas, [formula_input/2]).
-:- use_module(r2_layout, [feature_slot/4]).
+:- use_module(r2_layout, [feature_input/2, feature_slot/4]).
 :- use_module(r2_points, [slot_spread/2]).
 
 :- set_prolog_flag(optimise, true).
@@ -92,14 +94,12 @@ probe_point(Box, Gains, Point) :-
     ;   restricted_feature(Box, Feature),
         (   Point = Middle
         ;   member(Direction, [-1, 1]),
-            findall(Slot-Direction, ( feature_input(Feature, Slot), arg(Slot, Box, span(_, _, Gap)), Gap \== yes ), Ends),
+            findall(Slot-Direction,
+                    ( feature_input(Feature, Slot), arg(Slot, Box, span(_, _, Gap)), Gap \== yes ),
+                    Ends),
             corner_point(Box, Ends, Middle, Point)
         )
     ).
-
-feature_input(Feature, Slot) :-
-    once(feature_slot(_, Feature, Formula, _)),
-    formula_input(Formula, Slot).
 
 %!  cut_boxes(+Hint, +Depth, +Box, -Boxes) is det.
 %
@@ -156,14 +156,10 @@ widest_cut(Slots, Box, Slot-up_to(Middle)) :-
             Widths),
     max_member(_-Slot, Widths),
     arg(Slot, Box, span(Low, High, _)),
-    (   Low < 0, High > 0, feature_input_slot(Slot)
+    (   Low < 0, High > 0, feature_input(_, Slot)
     ->  Middle = 0.0                    % where features tend to be undefined
     ;   Middle is min((Low + High)/2, nexttoward(High, Low))
     ).
-
-feature_input_slot(Slot) :-
-    feature_slot(_, _, Formula, _),
-    formula_input(Formula, Slot).
 
 discrete_check(levels(Bits), among(Bit)) :-
     popcount(Bits) > 1,

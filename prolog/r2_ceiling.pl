@@ -12,7 +12,7 @@
 :- use_module(library(lists), [append/3, member/2, min_member/2, sum_list/2]).
 :- use_module(r2_boxes, [middle_point/2, narrowed_box/3, open_tests/3]).
 :- use_module(r2_facts, [combination/1]).
-:- use_module(r2_formulas).
+:- use_module(r2_formulas, [formula_value/3, formula_range/3, formula_input/2, formula_derivative/3]).
 :- use_module(r2_layout, [feature_slot/4, laid_rule/4, plain_test/2]).
 :- use_module(r2_predict, [rule_vote/2]).
 :- use_module(r2_taylor, [polynomial_form//5]).

@@ -5,12 +5,15 @@
 :- use_module(library(apply), [foldl/4, maplist/2]).
 :- use_module(library(error), [domain_error/2, must_be/2]).
 :- use_module(library(lists), [append/3, member/2, nth0/3]).
-:- use_module(r2_boxes).
-:- use_module(r2_branch).
+:- use_module(r2_boxes,
+              [ narrowed_box/3, box_where/3, any_feature_value/2, restricted_feature/2, nearest_point/3,
+                box_holds/2
+              ]).
+:- use_module(r2_branch, [least/5, better/3, cut_boxes/4, probe_point/3, out_of_budget/1]).
 :- use_module(r2_ceiling, [every_rule/1, reaching_box/4, value_ceiling/4]).
 :- use_module(r2_facts, [attribute_domain/3, must_be_column/1, prediction_limits/2, target_unit/1]).
 :- use_module(r2_layout, [feature_slot/4, input_slot/2]).
-:- use_module(r2_points).
+:- use_module(r2_points, [case_point/2, moved_point/3, with_slot/4, slot_spread/2, tidy_point/3]).
 :- use_module(r2_predict, [point_prediction/2, unheld_prediction/2]).
 :- use_module(r2_regions, [training_domain/2]).
 :- use_module(r2_values, [entry_value/3]).

@@ -2,6 +2,7 @@
           [ lay_out_theory/0,
             input_slot/2,               % ?Name, ?Slot
             feature_slot/4,             % ?Name, ?Slot, ?Formula, ?StandIn
+            feature_input/2,            % ?Feature, ?Slot
             attribute_slot/2,           % ?Name, ?Slot
             laid_rule/4,                % ?Id, ?Tests, ?Terms, ?Limits
             rule_names/2,               % ?Id, -Names
@@ -13,7 +14,11 @@
 :- use_module(library(error), [domain_error/2, must_be/2]).
 :- use_module(library(lists), [append/3, list_to_set/2, member/2, nth1/3]).
 :- use_module(library(occurs), [sub_term/2]).
-:- use_module(r2_facts).
+:- use_module(r2_facts,
+              [ op(700, xfx, in), theory_rule/3, fallback_rule/1, rule_limits/2, rule_fit/3, combination/1,
+                attribute_domain/3, feature/2, concept/2, attribute/2, must_be_attribute/1, unknown_name/3
+              ]).
+:- use_module(r2_formulas, [formula_input/2]).
 :- use_module(r2_values, [stand_in_entry/2, stated_level/3, stated_number/3]).
 
 /** <module> The theory's facts, laid out for computing
@@ -79,6 +84,14 @@ expression_formula(Expression, Formula) :-
         maplist(expression_formula, Expressions, Formulas),
         Formula =.. [Operator|Formulas]
     ).
+
+%!  feature_input(?Feature, ?Slot) is nondet.
+%
+%   The feature in the slot Feature reads the column in Slot.
+
+feature_input(Feature, Slot) :-
+    feature_slot(_, Feature, Formula, _),
+    formula_input(Formula, Slot).
 
 %!  attribute_slot(?Name, ?Slot) is nondet.
 

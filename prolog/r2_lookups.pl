@@ -5,10 +5,9 @@
           ]).
 :- use_module(library(lists), [append/3, list_to_set/2, member/2]).
 :- use_module(r2_boxes, [box_holds/2]).
-:- use_module(r2_branch).
-:- use_module(r2_facts).
-:- use_module(r2_formulas, [formula_input/2]).
-:- use_module(r2_layout, [feature_slot/4, input_slot/2, named_tests/2, rule_names/2]).
+:- use_module(r2_branch, [least/5, cut_boxes/4, probe_point/3, out_of_budget/1]).
+:- use_module(r2_facts, [theory_rule/3, must_be_attribute/1, must_be_rule/1]).
+:- use_module(r2_layout, [feature_input/2, feature_slot/4, input_slot/2, named_tests/2, rule_names/2]).
 :- use_module(r2_points, [case_point/2, point_case/2, tidy_point/3]).
 :- use_module(r2_predict, [rule_value/3]).
 :- use_module(r2_regions, [region_boxes/3]).
@@ -52,8 +51,8 @@ mentions(Id, Name) :-
 
 name_or_input(Name, Name).
 name_or_input(Feature, Name) :-
-    feature_slot(Feature, _, Formula, _),
-    formula_input(Formula, Slot),
+    feature_slot(Feature, Derived, _, _),
+    feature_input(Derived, Slot),
     input_slot(Name, Slot).
 
 %!  overlap(?Id, ?Other) is nondet.

@@ -8,7 +8,7 @@
 :- use_module(r2_ceiling, [every_rule/1]).
 :- use_module(r2_facts, [attribute/2, must_be_column/1, target_unit/1]).
 :- use_module(r2_layout, [input_slot/2]).
-:- use_module(r2_points).
+:- use_module(r2_points, [stand_in_point/1, point_case/2, moved_point/3, with_slot/4, slot_spread/2, tidy_point/3]).
 :- use_module(r2_predict, [point_prediction/2]).
 :- use_module(r2_regions, [stated_box/2]).
 :- use_module(r2_risks, [feature_along/3, is_step/2, risk/6]).

@@ -8,8 +8,7 @@
 :- use_module(library(lists), [append/2, max_list/2, member/2, min_list/2]).
 :- use_module(r2_boxes, [any_feature_value/2, box_where/3, nearest_entry/3, opposite_check/2]).
 :- use_module(r2_facts, [attribute_domain/3, seen_missing/1]).
-:- use_module(r2_formulas, [formula_input/2]).
-:- use_module(r2_layout).
+:- use_module(r2_layout, [input_slot/2, feature_slot/4, feature_input/2, laid_rule/4, slotted_test/2, plain_test/2]).
 :- use_module(r2_values, [entry_value/3, stand_in_entry/2, stated_number/3]).
 
 /** <module> Regions as boxes
@@ -109,8 +108,7 @@ must_be_bounded(Tests) :-
     ).
 
 follows_for_ever(Slot, _) :-
-    feature_slot(_, _, Formula, _),
-    formula_input(Formula, Slot).
+    feature_input(_, Slot).
 follows_for_ever(Slot, Side) :-
     laid_rule(_, Tests, _, Limits),
     memberchk(limit(Slot, Low, High), Limits),

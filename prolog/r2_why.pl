@@ -3,7 +3,7 @@
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
-:- use_module(r2_facts).
+:- use_module(r2_facts, [theory_rule/3, target/2, attribute_domain/3]).
 :- use_module(r2_layout, [attribute_slot/2, feature_slot/4, laid_rule/4]).
 :- use_module(r2_points, [case_point/2]).
 :- use_module(r2_predict, [held_prediction/2, rule_shares/2, rule_value/3, unheld_prediction/2]).

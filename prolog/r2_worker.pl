@@ -1,7 +1,7 @@
 :- module(r2_worker,
           [ serve/0
           ]).
-:- use_module(library(apply), [exclude/3, maplist/2, maplist/3, maplist/4]).
+:- use_module(library(apply), [exclude/3, maplist/3, maplist/4]).
 :- use_module(library(lists), [same_length/2]).
 :- use_module(library(modules), [in_temporary_module/3]).
 :- use_module(library(solution_sequences), [limit/2]).
@@ -19,6 +19,8 @@ and global variables that it makes are gone afterwards. The main thread only
 reads. So the process ends when Python does, even in an endless query.
 */
 
+:- dynamic given_example/3.
+
 %!  serve is det.
 
 serve :-
@@ -31,38 +33,37 @@ serve :-
     read_term(Requests, marker(Marker), []),
     reply(Marker-Replies, done),
     repeat,
-    (   read_request(Requests, Examples, Text, Limit)
-    ->  thread_create(answer(Marker-Replies, Examples, Text, Limit), _,
-                      [detached(true), at_exit(reply(Marker-Replies, done))]),
+    read_term(Requests, Request, []),
+    (   Request == end_of_file
+    ->  !
+    ;   obey(Request, Marker-Replies),
         fail
-    ;   !
     ).
 
-read_request(Requests, Examples, Text, Limit) :-
-    read_term(Requests, Term, []),
-    (   Term = query(Text, Limit)
-    ->  Examples = []
-    ;   Term = example(_, _, _),
-        Examples = [Term|Others],
-        read_request(Requests, Others, Text, Limit)
-    ).
+obey(example(Row, Case, Actual), _) :-
+    assertz(given_example(Row, Case, Actual)).
+obey(query(Text, Limit), Channel) :-
+    thread_create(answer(Channel, Text, Limit), _, [detached(true), at_exit(finish(Channel))]).
 
-answer(Channel, Examples, Text, Limit) :-
+answer(Channel, Text, Limit) :-
     open_string("", Nothing),
     set_stream(Nothing, alias(user_input)),
     set_input(Nothing),
-    catch(in_temporary_module(Module, add_examples(Examples, Module), solve(Channel, Module, Text, Limit)),
+    catch(in_temporary_module(Module, add_examples(Module), solve(Channel, Module, Text, Limit)),
           Error,
           report(Channel, Error)),
     close(Nothing, [force(true)]).
 
-add_examples([], Module) :-
-    assertz(Module:(example(_, _, _) :- print_message(warning, r2_worker(no_examples)), fail)).
-add_examples([Example|Examples], Module) :-
-    maplist(add_example(Module), [Example|Examples]).
+finish(Channel) :-
+    retractall(given_example(_, _, _)),
+    reply(Channel, done).
 
-add_example(Module, Example) :-
-    assertz(Module:Example).
+add_examples(Module) :-
+    (   given_example(_, _, _)
+    ->  Body = r2_worker:given_example(Row, Case, Actual)
+    ;   Body = ( print_message(warning, r2_worker(no_examples)), fail )
+    ),
+    assertz(Module:(example(Row, Case, Actual) :- Body)).
 
 solve(Channel, Module, Text, Limit) :-
     one_goal(Text, Module, Goal, Named),
@@ -151,9 +152,12 @@ worded_error(Error, Error) :-
     !.
 worded_error(Ball, r2_worker(thrown(Ball))).
 
+% If Python has gone, the main thread is about to halt.
 reply(Marker-Replies, Reply) :-
-    format(Replies, '~w~W~n', [Marker, Reply, [quoted(true), ignore_ops(true), character_escapes(true), module(system)]]),
-    flush_output(Replies).
+    Options = [quoted(true), ignore_ops(true), character_escapes(true), module(system)],
+    catch(( format(Replies, '~w~W~n', [Marker, Reply, Options]), flush_output(Replies) ),
+          error(io_error(_, _), _),
+          true).
 
 :- multifile prolog:message//1.
 
