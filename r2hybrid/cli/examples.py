@@ -101,11 +101,13 @@ def report_rows_without_target(lacking: int, rows: int, target: str) -> None:
         say(f"Left out {counted(lacking, 'row')} without a value for {name_text(target)}.")
 
 
-def cases_of(table: TableInput, theory: Theory, ids: list[str] | None, *further: Attribute) -> Iterator[Cases]:
+def cases_of(
+    table: TableInput, theory: Theory, ids: list[str] | None, *further: Attribute, optional: Sequence[Attribute] = ()
+) -> Iterator[Cases]:
     """Says once for each column that it has a level which the model does not know."""
     unwarned = {row: attribute for row, attribute in enumerate(theory.inputs) if isinstance(attribute, Nominal)}
-    wanted = list(dict.fromkeys([*theory.inputs, *further]))
     with table.open() as file:
+        wanted = list(dict.fromkeys([*theory.inputs, *further, *(a for a in optional if file.has(a.name))]))
         for frame, carried in file.stream_as(wanted, theory.by_name, column_names(file, ids)):
             matrix = encode(Table(frame), theory.inputs, range(len(theory.inputs)))
             unwarned = {row: a for row, a in unwarned.items() if not _reported_unknown_level(frame, a, matrix[row])}

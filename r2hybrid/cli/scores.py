@@ -15,9 +15,12 @@ _LEVEL = 0.9
 
 def score_lines(saved: SavedModel, table: TableInput, target_name: str | None) -> list[str]:
     theory, target, batches = saved.theory, target_of(saved.theory, target_name), []
-    for frame, matrix, _ in cases_of(table, theory, None, target, *(saved.intervals.inputs if saved.intervals else ())):
+    intervals = saved.intervals
+    for frame, matrix, _ in cases_of(table, theory, None, target, optional=intervals.inputs if intervals else ()):
+        if intervals and any(attribute.name not in frame for attribute in intervals.inputs):
+            intervals = None
         (actual,), predictions = encode(Table(frame), [target], [len(theory.inputs)]), theory.predictor.predict(matrix)
-        bounds = saved.intervals.around(predictions, Table(frame), _LEVEL).T if saved.intervals else ()
+        bounds = intervals.around(predictions, Table(frame), _LEVEL).T if intervals else ()
         batches.append(np.array([actual, predictions, *bounds]))
     results = np.hstack(batches)
     lacking = np.isnan(results[0])

@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from r2hybrid import AdditiveR2Regressor, load
@@ -83,6 +84,17 @@ def test_evaluate(run, model, table, cars, expected, write):
     assert "intervals hold" in outcome.out
     assert outcome.err == "Left out 150 rows without a value for mpg.\n"
     assert "training table" in run("evaluate", model, table).err
+
+
+def test_only_intervals_need_the_columns_that_set_their_width(run, write, tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.uniform(0, 100, 1000), "noisy": rng.choice(["no", "yes"], 1000)})
+    frame["y"] = frame.x + rng.choice([-1, 1], 1000) * np.where(frame.noisy == "yes", 3, 0.1)
+    run("fit", write(frame), "-t", "y", "--max-rules", 1, "-o", tmp_path / "m")
+    assert "intervals hold" in run("evaluate", tmp_path / "m", write(frame)).out
+    path = write(frame.drop(columns="noisy"))
+    assert run("evaluate", tmp_path / "m", path).out.splitlines()[-1].startswith("R²")
+    assert "no column 'noisy'" in run("predict", tmp_path / "m", path, "--interval", 0.9).error
 
 
 def test_exported_sql_predicts_the_same(run, model, cars, expected, tmp_path):

@@ -129,6 +129,8 @@ def test_another_encoding_can_be_named(read):
     assert read(content, encoding="cp1251").town.tolist() == ["Москва"]
     with pytest.raises(DataError, match=r"not utf-8 text.*--encoding"):
         read(content, encoding="utf-8")
+    with pytest.raises(DataError, match="--encoding"):
+        read(content, encoding="utf-16")
 
 
 @pytest.mark.parametrize("options", [{"separator": "ab"}, {"decimal": ";"}, {"date_order": "x"}, {"encoding": "x"}])

@@ -167,10 +167,9 @@ class ColumnReader:
     def _stray_error(self, kind: Kind, cell: str, fits_none: bool) -> DataError:
         if not fits_none:
             return DataError(f"{cell} is written in another way than the column's other {kind}s. Correct it.")
-        mends = f"name it with --missing, leave its {self._source.unit} out with --skip-line"
-        if not self._kind:
-            mends += ", or give the column to --nominal or --ignore"
-        return DataError(f"{cell} is not a {kind}. Correct it, {mends}.")
+        skip = f"leave its {self._source.unit} out with --skip-line"
+        mends = f"or {skip}" if self._kind else f"{skip}, or give the column to --nominal or --ignore"
+        return DataError(f"{cell} is not a {kind}. Correct it, name it with --missing, {mends}.")
 
 
 def _mostly_digits(cells: pa.ChunkedArray) -> bool:

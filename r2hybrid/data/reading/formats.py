@@ -38,8 +38,12 @@ def open_source(path: str | os.PathLike[str], options: Options, notify: Notify) 
         raise DataError(
             f"The file is not {error.encoding} text, near {near!r}. Name its encoding, as in --encoding cp1252."
         ) from None
-    except (EOFError, zlib.error, gzip.BadGzipFile, pa.ArrowInvalid) as error:
-        raise DataError(f"The file is damaged or cut short: {str(error).rstrip('.')}.") from None
+    except UnicodeError as error:
+        raise DataError(f"The file is not in the given --encoding: {error}.") from None
+    except (EOFError, OSError, zlib.error, pa.ArrowInvalid) as error:
+        if isinstance(error, OSError) and error.errno:  # without a number, it is gzip's or Arrow's word on the content
+            raise
+        raise DataError(f"The file is damaged or cut short: {str(error).strip().rstrip('.')}.") from None
 
 
 @contextmanager
