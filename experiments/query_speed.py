@@ -69,7 +69,8 @@ def counterfactuals(X: pd.DataFrame, y: pd.Series, rng: np.random.Generator) -> 
         goal, sign = ("at_least", "+") if rng.integers(2) else ("at_most", "-")
         yield (
             f"_Case = {case_text(X.iloc[rng.integers(len(X))])}, predict(_Case, _Y), "
-            f"_Aim is _Y {sign} {number(shift)}, counterfactual(_Case, {goal}(_Aim), [{', '.join(map(atom, allowed))}], NewCase)"
+            f"_Aim is _Y {sign} {number(shift)}, "
+            f"counterfactual(_Case, {goal}(_Aim), [{', '.join(map(atom, allowed))}], NewCase)"
         )
 
 

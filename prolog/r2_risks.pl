@@ -6,7 +6,7 @@
 :- use_module(library(apply), [foldl/4, include/3]).
 :- use_module(library(lists), [intersection/3, max_member/2, member/2, nth0/3, subtract/3]).
 :- use_module(r2_boxes, [derived_box/2, middle_point/2, narrowed_box/3]).
-:- use_module(r2_ceiling, [live_rules/3, value_ceiling/4, theory_form//5, form_ceiling/4, form_top/3]).
+:- use_module(r2_ceiling, [form_ceiling/4, form_top/3, live_rules/3, theory_form//5, value_ceiling/4, value_form//4]).
 :- use_module(r2_facts, [combination/1, prediction_limits/2]).
 :- use_module(r2_formulas, [formula_derivative/3, formula_input/2, formula_range/3]).
 :- use_module(r2_layout, [feature_slot/4, plain_test/2]).
