@@ -132,6 +132,15 @@ merger(Language, Wide, Narrow, Conditions, Replaced) :-
         \+ memberchk(Cut, WideConditions),
         remainder(Language, Rest, Cut, Conditions),
         Replaced = [Wide, Narrow]
+    ;   NarrowConditions = [Cut],
+        WideConditions = [Bound],
+        (   Region = WideConditions
+        ;   Wide @< Narrow,
+            remainder(Language, [], Bound, Region)
+        ),
+        remainder(Language, Region, Cut, Conditions),
+        Conditions = [_, _],
+        Replaced = [Wide, Narrow]
     ;   Wide @< Narrow,
         tests_all(WideConditions, NarrowConditions),
         generalisation(WideConditions, NarrowConditions, Conditions),

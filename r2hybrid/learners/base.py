@@ -14,6 +14,7 @@ from joblib import effective_n_jobs
 from r2hybrid.data.columns import Table
 from r2hybrid.data.schema import Floats
 from r2hybrid.errors import DataError
+from r2hybrid.interrupts import interruptible
 from r2hybrid.learners.naming import Namer
 from r2hybrid.learners.problem import Problem
 from r2hybrid.learners.protocol import TableRegressor
@@ -82,6 +83,7 @@ class RuleRegressor(TableRegressor):
         self._remember_columns(examples.table)
         return self
 
+    @interruptible()
     def learn(self, training: Training, mapper: Mapper = map, trace: bool = False) -> Theory:
         """The theory for a prepared table. This leaves the estimator as it is."""
         if self.background is None:

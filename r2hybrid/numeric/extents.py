@@ -7,15 +7,17 @@ from r2hybrid.data.schema import Floats
 from r2hybrid.numeric.rowsets import Rows
 
 _PILE_SHARE, _PILE_ROWS = 0.05, 10
+_FEW_VALUES = 8
+"""A target with so few values piles up at each, without being cut off at any."""
 
 
 def piled_ends(target: Floats) -> tuple[float, float]:
     """The lowest and the highest target where many rows have exactly that value, and otherwise -inf and inf."""
     least, low, high = max(_PILE_SHARE * len(target), _PILE_ROWS), float(target.min()), float(target.max())
-    return (
-        low if np.count_nonzero(target == low) > least else -np.inf,
-        high if np.count_nonzero(target == high) > least else np.inf,
-    )
+    is_floor, is_ceiling = np.count_nonzero(target == low) > least, np.count_nonzero(target == high) > least
+    if (is_floor or is_ceiling) and len(np.unique(target)) <= _FEW_VALUES:
+        return -np.inf, np.inf
+    return low if is_floor else -np.inf, high if is_ceiling else np.inf
 
 
 @kernel

@@ -12,6 +12,7 @@ from r2hybrid.data.columns import Table
 from r2hybrid.data.encoding import encode, refuse_huge
 from r2hybrid.data.schema import Floats, Nominal, Numeric
 from r2hybrid.errors import DataError, suggestion
+from r2hybrid.interrupts import interruptible
 from r2hybrid.theory.features import evaluate
 from r2hybrid.theory.rules import Concept, Condition, Interval, Limit, Missing, OneOf
 from r2hybrid.theory.theory import Theory
@@ -101,6 +102,7 @@ class Predictor:
             return matrix
         return encode(table, self._inputs, self.positions.tolist())
 
+    @interruptible()
     def predict(self, matrix: Floats) -> Floats:
         predictions = np.empty(matrix.shape[1])
         for rows, applies, values in self._blocks(matrix):

@@ -171,6 +171,8 @@ class Wording:
         return f"({name} + {number_text(-factor.centre)})" if factor.centre else name
 
     def _rounded(self, coefficient: float, reach: float) -> str:
+        if abs(coefficient) * reach < 1e-6 * self._tolerance:  # only rounding keeps it from 0
+            return "0"
         for digits in range(3, 18):
             rounded = float(f"{coefficient:.{digits}g}")
             if abs(rounded - coefficient) * reach <= self._tolerance:

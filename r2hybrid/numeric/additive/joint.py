@@ -14,6 +14,7 @@ from r2hybrid.numeric.additive.residuals import Residuals, update
 from r2hybrid.numeric.additive.system import System, refit, times
 from r2hybrid.numeric.extents import piled_ends
 from r2hybrid.numeric.lanes import WIDTH
+from r2hybrid.numeric.regression import dot
 from r2hybrid.numeric.rowsets import Bits, rows_of
 from r2hybrid.numeric.sample import Fit, Ints
 
@@ -24,7 +25,7 @@ _SHRINKAGE = 5.0
 _CAP = 2.5
 """Residuals are capped at this many times their mean size."""
 _MAX_FIRST_INPUTS = 128
-_FIRST_RIDGES = 10.0 ** np.arange(1, -9, -1)
+_FIRST_RIDGES = 10.0 ** np.arange(1, -8, -1)
 
 
 class JointFit:
@@ -55,6 +56,8 @@ class JointFit:
         self.importance = np.zeros(self.ones + 1)
         self.ends = piled_ends(sample.target)
         self.size = self.n_terms = 0
+        self._effective_rows = n * n / dot(weights, weights)
+        """Uneven weights leave fewer rows that count."""
         self.cap, self.noise, self.inflation, self._ridge_noise = np.inf, 1.0, 1.0, 1.0
         self._is_stale, self._cap_ratio = True, np.inf
 
@@ -77,9 +80,13 @@ class JointFit:
         design.factors[:total] = self.ones
         design.factors[1:total, 0], design.centres[1:total, 0] = inputs, means[inputs]
         design.covers[ON_TRIAL], bench.sizes[ON_TRIAL], bench.ridges[:] = self.sample.everything, len(rows), 1.0
+        if has_rows_to_spare := self._effective_rows > 2 * total:
+            bench.ridges[:] = 0.0
         while count := min(WIDTH, total - self.size):
             cross(design, self.size, count, rows, *self.residuals[:2], bench.vectors, bench.products)
             self.adopt(ROOT, count, count)
+        if has_rows_to_spare:  # inputs that repeat others go first, or the ridge would share the work among them
+            self.trim(np.ones(ROOT + 1), 1e-6 * len(rows), np.zeros(self.ones + 1))
         self._tune_ridge()
         if self.trim(self.noises(), price, np.zeros(self.ones + 1)):
             self._tune_ridge()
@@ -91,7 +98,7 @@ class JointFit:
 
     def _tune_ridge(self) -> None:
         """Choose one ridge for all slopes, by generalised cross-validation."""
-        system, size, n = self.system, self.size, self.sample.n_rows
+        system, size, n = self.system, self.size, self._effective_rows
         norms, ridges, coefficients = (
             system.gram.diagonal()[:size].copy(),
             system.ridges[:size],
@@ -108,7 +115,7 @@ class JointFit:
             spare = n - 1.4 * freedom  # the usual guard against too small a ridge
             score = error / spare**2 if spare >= 1 else np.inf
             if score < 0.999 * best[0]:
-                best = (score, share, error / max(n - freedom, 1.0))
+                best = (score, share, error / self.sample.n_rows * n / (n - freedom))
             elif freedom > self.n_terms - 0.05:
                 break
         np.multiply(norms, best[1], out=ridges)
@@ -120,7 +127,7 @@ class JointFit:
         """Bring the residuals up to date, take one step toward the robust fit, and say whether there was need."""
         if not self._is_stale:
             return False
-        system, size, n = self.system, self.size, self.sample.n_rows
+        system, size, n = self.system, self.size, self._effective_rows
         change = self.predictions()
         squares, absolute, rows = update(self.residuals, self.sample.target, change, *self.ends, self.cap)
         self.inflation = n / max(n - self.n_terms, 0.2 * n)
@@ -129,10 +136,11 @@ class JointFit:
             self.cap = self._cap_ratio * max(absolute * self.inflation**0.5, _NOISE_FLOOR**0.5)
             system.moments[:size] += correlate(self.design, size, rows, change)
             times(system.inverse, system.moments, size, system.coefficients)
-            if self.noise < self._ridge_noise / 2:
+            if self.noise < self._ridge_noise / 2 and n > 2 * self.n_terms:
                 system.ridges[:size] *= self.noise / self._ridge_noise
                 self._ridge_noise = self.noise
                 refit(system, size)
+                return self.refresh()  # or rules would be spent on what the old ridge left unfitted
         self._is_stale = False
         return True
 
@@ -184,13 +192,18 @@ class JointFit:
         system, size = self.system, self.size
         noises = self.noises()[self.design.owners[:size]]
         squares = system.coefficients[:size] ** 2 + system.inverse.diagonal()[:size] * noises
-        is_exact = self.noise <= _NOISE_FLOOR
+        is_exact = self._ridge_noise <= 2 * _NOISE_FLOOR
         system.ridges[:size] += _SHRINKAGE * noises / np.where(squares > 0, squares, np.inf)
         system.ridges[: size if is_exact else 1] = 0.0
         refit(system, size)
         for _ in range(2):
             self._is_stale = True
             self.refresh()
+        for _ in range(2 * is_exact):  # undo even the least ridge
+            fitted, correction = np.empty(size), np.empty(size)
+            times(system.gram, system.coefficients, size, fitted)
+            times(system.inverse, system.moments[:size] - fitted, size, correction)
+            system.coefficients[:size] += correction
 
     def predictions(self) -> Floats:
         return predict(self.design, self.size, self.system.coefficients)

@@ -13,8 +13,10 @@ from r2hybrid.data.schema import Floats
 from r2hybrid.numeric.lanes import WIDTH, lane, load, spread, store, total
 from r2hybrid.numeric.sample import Ints
 
-_MIN_RIDGE = 1e-10
-"""The ridge never falls below this share of a term's squared norm, which keeps the inverse accurate."""
+_MIN_RIDGE = 1e-7
+"""No ridge is below this share of its term's squared norm, which keeps the inverse accurate."""
+_MAX_INFLATION = 1e4
+"""Dropping a term that others repeat this closely would cancel most digits of the inverse, so it is computed afresh."""
 
 
 class System(NamedTuple):
@@ -70,13 +72,15 @@ def enter(system: System, slot: int, size: int) -> None:
 @helper
 def leave(system: System, slot: int, size: int) -> None:
     gram, inverse, ridges, moments, coefficients = system
-    column = np.empty(size)
+    column, inflation = np.empty(size), inverse[slot, slot] * gram[slot, slot]
     for i in range(size):
         column[i] = _at(inverse, i, slot)
     _update(inverse, coefficients, column, size, -1 / column[slot], -coefficients[slot] / column[slot])
     coefficients[slot] = moments[slot] = ridges[slot] = 0.0
     for i in range(size):
         inverse[max(i, slot), min(i, slot)] = gram[max(i, slot), min(i, slot)] = 0.0
+    if inflation > _MAX_INFLATION:
+        refit(system, size)
 
 
 @kernel

@@ -57,7 +57,7 @@ class CoveringEvaluator:
         freedom = np.maximum(n_levels - 2, 0) // 3
         scores -= 2 * freedom[:, None] / len(rows)
         answers, seen = [], set()
-        for position in (-scores.astype(np.float32)).argsort(axis=None, kind="stable")[: 2 * most].tolist():
+        for position in (-scores.round(7)).argsort(axis=None, kind="stable")[: 2 * most].tolist():
             k, side = divmod(position, scores.shape[1])
             if places[k, side] and len(answers) < most:
                 cut = self._cut(columns.item(k), rows, keys[k], orders[k], places.item(k, side))
