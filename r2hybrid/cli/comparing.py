@@ -66,7 +66,7 @@ def compare(
         )
     if output:
         frame = result.to_frame()
-        texts = {"learner": list(frame.index), "failure": frame.pop("failure").fillna("").tolist()}
+        texts = {"learner": list(frame.index), "failure": frame.pop("failure").astype("string").fillna("").tolist()}
         with destination(output) as stream:
             CsvWriter(stream).write(texts, list(frame), [frame[name].tolist() for name in frame])
     if plot:
