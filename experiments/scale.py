@@ -67,7 +67,7 @@ def tenfold() -> Iterator[Figure]:
             fits = [partial(learner().fit, *table(**{what: smallest * 10**step})) for step in range(3)]
             for cost, measure in (("time", partial(seconds, repeats=2)), ("memory", peak_bytes)):
                 small, medium, large = map(measure, fits)
-                label = f"{learner.__name__}: {cost} for ten times the {what}, worst from {smallest:,} to {100 * smallest:,}"
+                label = f"{learner.__name__}: {cost} for 10 times the {what}, from {smallest:,} up"
                 yield label, max(medium / small, large / medium)
 
 

@@ -57,6 +57,7 @@ completed(Search0, MaxTerms, Theory0, Search-Theory) :-
 few_strong_rules(Search-theory(Rules, Terms)) :-
     search_rows(Search, Rows),
     length(Rules, Count),
+    Rows >= 200,
     Count =< min(60, Rows/20),
     rated_rules(Search, Rated, theory(Rules, Terms), _),
     last(Rated, rated(Best, _, _)),

@@ -131,6 +131,9 @@ outlined(Search0, Theory0, Theory) :-
 
 outlined(Search, Steps, Theory0, Theory) :-
     Steps > 0,
+    Theory0 = theory(Rules0, _),
+    length(Rules0, Count),
+    Count < 8,
     all_candidates(Search, Theory0, Candidates),
     Candidates = [Promise-_|_],
     Promise > 0,

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from types import FrameType
 
 _DELICATE = frozenset({"numba.core.serialize", "r2hybrid.bridge.boot", "r2hybrid.bridge.engine"})
-"""Inside the first, as a kernel returns an array, Ctrl-C becomes a SystemError. Inside the others it skips a clean-up."""
+"""In the first, as a kernel returns an array, Ctrl-C becomes a SystemError. In the others it skips a clean-up."""
 
 
 @contextmanager

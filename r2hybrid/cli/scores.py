@@ -6,9 +6,9 @@ from r2hybrid.cli.arguments import TableInput
 from r2hybrid.cli.examples import cases_of, report_rows_without_target, target_of
 from r2hybrid.cli.terminal import say
 from r2hybrid.data.columns import Table
-from r2hybrid.data.encoding import describe_numbers, encode
+from r2hybrid.data.encoding import encode
 from r2hybrid.evaluation import metrics
-from r2hybrid.theory.storage import SavedModel
+from r2hybrid.theory.storage import SavedModel, digest_of
 
 _LEVEL = 0.9
 
@@ -26,7 +26,7 @@ def score_lines(saved: SavedModel, table: TableInput, target_name: str | None) -
     lacking = np.isnan(results[0])
     report_rows_without_target(int(lacking.sum()), len(lacking), target.name)
     y, predicted, *ends = results[:, ~lacking]
-    if describe_numbers(target.name, y) == target:
+    if digest_of(y) == saved.target_digest:
         say("This looks like the training table, so these errors are too low. `r2hybrid show` gives the honest ones.")
     scores = {"MAE": metrics.mae, "MSE": metrics.mse, "RMSE": metrics.rmse}
     if np.ptp(y):

@@ -44,7 +44,7 @@ NAMES = tuple(_GENERATORS)
 
 
 def make(name: str, n: int = 100, seed: int | None = 0) -> tuple[pd.DataFrame, pd.Series]:
-    """`n` rows of "L1", "L2", "NL1" or "NL2", which is a stand-in. The attributes are a1, a2, ... and the target is y."""
+    """`n` rows of "L1", "L2", "NL1" or "NL2", a stand-in. The attributes are a1, a2, ... and the target is y."""
     if name not in _GENERATORS:
         raise DataError(f"There is no data set {name!r}. Choose from {', '.join(NAMES)}.")
     values, y = _GENERATORS[name](np.random.default_rng(seed), n)

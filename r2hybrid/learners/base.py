@@ -19,7 +19,7 @@ from r2hybrid.learners.naming import Namer
 from r2hybrid.learners.problem import Problem
 from r2hybrid.learners.protocol import TableRegressor
 from r2hybrid.learners.tracing import Tracer
-from r2hybrid.learners.training import Mapper, Training, digest_of
+from r2hybrid.learners.training import Mapper, Training
 from r2hybrid.theory import explanation, storage
 from r2hybrid.theory.intervals import Intervals
 from r2hybrid.theory.theory import Theory
@@ -71,9 +71,9 @@ class RuleRegressor(TableRegressor):
             training = examples.training(examples.rows, mapper)
             theory = self.learn(training, mapper, self.trace)
         used = {attribute.name for attribute in theory.inputs}
-        glimpse, digest = training.glimpse[[a.name in used for a in theory.attributes]], digest_of(training.y)
+        glimpse, digest = training.glimpse[[a.name in used for a in theory.attributes]], storage.digest_of(training.y)
         del training
-        calibration = None, None, None
+        calibration: tuple[Any, Any, Any] = None, None, None
         if self.intervals:
             from r2hybrid.learners.calibration import calibrate
 
@@ -142,7 +142,7 @@ class RuleRegressor(TableRegressor):
         return to_prolog(self.theory_)
 
     def to_sql(self, table: str, dialect: str = "standard") -> str:
-        """One SELECT that adds a column `prediction` to the table. Only dates need the dialect "sqlite"."""
+        """One SELECT that adds a column `prediction`. Only dates need the dialect "sqlite"."""
         from r2hybrid.export.sql import to_sql
 
         self._check_fitted()
@@ -188,11 +188,8 @@ class RuleRegressor(TableRegressor):
 
 
 def check_number(name: str, value: Any, low: float, high: float, meaning: str, whole: bool = False) -> None:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, numbers.Integral if whole else numbers.Real)
-        or not low <= value <= high
-    ):
+    is_number = isinstance(value, numbers.Integral if whole else numbers.Real) and not isinstance(value, bool)
+    if not (is_number and low <= value <= high):
         raise DataError(f"{name} must be {meaning}, but it is {value!r}.")
 
 

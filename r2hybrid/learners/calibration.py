@@ -62,7 +62,7 @@ def _shuffled_groups(groups: Any, rows: Positions, n_rows: int) -> Positions:
     codes = np.arange(len(rows)) if groups is None else pd.factorize(np.asarray(groups)[rows], use_na_sentinel=False)[0]
     if not codes.any():
         raise DataError(
-            f"Measuring the error needs at least 2 {'rows' if groups is None else 'groups'}, but got 1 sample."
+            f"Measuring the error needs at least 2 {'rows' if groups is None else 'groups'}, but there is only one."
         )
     return np.random.default_rng(0).permutation(codes.max() + 1)[codes]
 

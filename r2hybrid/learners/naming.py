@@ -13,7 +13,7 @@ from r2hybrid.numeric.sample import Cut, Fit, Sample
 from r2hybrid.theory.decimals import rounded_near, simplest_between
 from r2hybrid.theory.rules import Condition, Factor, Interval, Limit, Model, OneOf, Rule, Term
 
-_FAR_FROM_ZERO = 20
+_FAR_FROM_ZERO = 5
 """A slope is written around a centre where 0 is this many ranges away, so that the intercept need not cancel it."""
 _CENTRE_ROUNDING = 0.02
 """Making a product's centre a short number may move a prediction by this share of the rule's MAD."""
@@ -137,7 +137,7 @@ def _recentred(
 ) -> dict[Monomial, float]:
     """The same terms, with slopes written around their `origins`, and products around their rounded `centres`.
 
-    Moving a product's centres gives off slight lower terms. Those that the model has take them up; the rest are left out.
+    Moving a product's centres gives off slight lower terms. The model's own take them up; the rest are left out.
     """
 
     def rewritten(monomial: Monomial) -> Monomial:

@@ -41,9 +41,10 @@ class TableRegressor(RegressorMixin, BaseEstimator):
 
     def _remember_columns(self, table: Table) -> None:
         self.n_features_in_ = table.n_columns
-        vars(self).pop("feature_names_in_", None)
         if table.names is not None:
             self.feature_names_in_ = np.array(table.names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
 
     def _check_fitted(self) -> None:
         if "n_features_in_" not in vars(self):
@@ -61,6 +62,6 @@ def _table(X: Any) -> Table:
     if not hasattr(X, "columns") and not (type(X) is np.ndarray and X.ndim == 2):
         rows = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
         if np.ma.isMaskedArray(rows):
-            rows = rows.astype(np.float64).filled(np.nan)
+            rows = np.ma.filled(rows.astype(np.float64), np.nan)
         X = check_array(rows, dtype=None, ensure_all_finite=False, ensure_min_samples=0, ensure_min_features=0)
     return Table(X)

@@ -1,6 +1,5 @@
 """A user's table, prepared for a search: numbered columns without gaps, and a standardised target."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -103,12 +102,6 @@ class Examples:
             weights[:] = np.maximum(self.weights[rows] / self.weights[rows].max(), 1e-12).astype(np.float32)
             weights /= weights.mean()
         return Training(*learn_schema(self.table, rows, mapper), self.name, y, weights)
-
-
-def digest_of(y: Floats) -> str:
-    """A mark of these values, in any order."""
-    hashed = (y + 0.0).view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    return hashlib.sha256(f"{len(y)} {(hashed ^ (hashed >> np.uint64(29))).sum()}".encode()).hexdigest()[:16]
 
 
 def _n_levels(source: Source) -> int:

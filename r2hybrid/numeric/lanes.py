@@ -99,13 +99,13 @@ def _define(symbol: Callable[..., Any], instruction: str) -> None:
     lower_builtin(symbol, Lanes, Lanes)(lambda _, builder, __, arguments: getattr(builder, instruction)(*arguments))
 
 
-load = intrinsic(_load)
-store = intrinsic(_store)
-spread = intrinsic(_spread)
+load: Any = intrinsic(_load)
+store: Any = intrinsic(_store)
+spread: Any = intrinsic(_spread)
 """The same number in every lane."""
-widen = intrinsic(_widen)
-lane = intrinsic(_lane)
-maximum = intrinsic(_maximum)
+widen: Any = intrinsic(_widen)
+lane: Any = intrinsic(_lane)
+maximum: Any = intrinsic(_maximum)
 total = _reduction(ir.IRBuilder.fadd)
 largest = _reduction(_larger)
 

@@ -18,7 +18,7 @@ def rule_labels(theory: Theory) -> list[str]:
 
 
 def explain(theory: Theory, matrix: Floats, index: Any = None) -> pd.DataFrame:
-    """What each rule's formula adds to each row, and a column "limit" for what all limits change. Rows sum to the prediction."""
+    """What each rule's formula adds, and in the column "limit" what the limits change. Rows sum to the prediction."""
     predictor = theory.predictor
     parts = np.zeros((len(theory.all_rules) + 1, matrix.shape[1]))
     predictor.contributions(matrix, limited=False, out=parts[:-1])

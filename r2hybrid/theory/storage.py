@@ -1,11 +1,14 @@
 """The model file: versioned JSON. Reading one checks it whole, and runs nothing from it."""
 
+import hashlib
 import os
 from typing import Literal
 
 import msgspec
+import numpy as np
 from msgspec import Struct
 
+from r2hybrid.data.schema import Floats
 from r2hybrid.errors import ModelFileError
 from r2hybrid.files import replacing
 from r2hybrid.theory.intervals import Intervals
@@ -47,6 +50,12 @@ class SavedModel(Struct, frozen=True, forbid_unknown_fields=True):
 class _Header(Struct):
     format: str = ""
     version: int = 0
+
+
+def digest_of(y: Floats) -> str:
+    """A mark of these values, in any order."""
+    hashed = (y + 0.0).view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    return hashlib.sha256(f"{len(y)} {(hashed ^ (hashed >> np.uint64(29))).sum()}".encode()).hexdigest()[:16]
 
 
 def write_model(model: SavedModel, path: str | os.PathLike[str]) -> None:

@@ -152,9 +152,8 @@ class Vocabulary:
     def _interval(self, operator: str, attribute: Numeric, threshold: Term) -> Interval:
         value = parse_days([threshold]).item() if attribute.is_date and isinstance(threshold, str) else threshold
         if not isinstance(value, int | float) or math.isnan(value):
-            raise ValueError(
-                f"{term_text(threshold)} is no {'date, such as `2024-01-31` in quotes' if attribute.is_date else 'number'}"
-            )
+            expected = "date, such as '2024-01-31'" if attribute.is_date else "number"
+            raise ValueError(f"{term_text(threshold)} is no {expected}")
         bound = math.nextafter(value, -math.inf) if operator in (">=", "<") else float(value)
         return Interval(attribute.name, bound) if operator[0] == ">" else Interval(attribute.name, None, bound)
 

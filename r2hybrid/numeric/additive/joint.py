@@ -145,7 +145,7 @@ class JointFit:
         return True
 
     def become_robust(self) -> None:
-        """Cap the residuals from now on. An outline does without, as a rule that it has yet to find looks like outliers."""
+        """Cap the residuals from now on. An outline does without: a rule not yet found looks like outliers."""
         self._is_stale, self._cap_ratio = True, _CAP
         self.refresh()
         self._is_stale = True

@@ -69,4 +69,4 @@ def add_level_gains(
     """What each level would bring by changing sides."""
     for row in rows:
         level = int(values[row])
-        gains[level] += _toggle_gain(design, slots, coefficients, residuals, cap, np.int64(row), not inside[level])
+        gains[level] += _toggle_gain(design, slots, coefficients, residuals, cap, int(row), not inside[level])

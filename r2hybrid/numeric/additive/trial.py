@@ -19,7 +19,7 @@ from r2hybrid.numeric.sample import Ints
 
 _ROWS_A_TERM = 4
 _OWN_BONUS = 3.0
-"""The slope along a tested input promises more than the residuals show: the theory has most of it, and it bends that."""
+"""The slope along a tested input promises more than the residuals show: it bends a slope that the theory has."""
 _TWIN_LIKENESS = 0.9
 """Rules are twins if they share this much of the rows that either covers."""
 _LEAST_LEFT = 0.3

@@ -56,7 +56,8 @@ class CoveringEvaluator:
         # The levels were ordered by these very residuals, which flatters their cuts.
         freedom = np.maximum(n_levels - 2, 0) // 3
         scores -= 2 * freedom[:, None] / len(rows)
-        answers, seen = [], set()
+        answers: list[Term] = []
+        seen: set[bytes] = set()
         for position in (-scores.round(7)).argsort(axis=None, kind="stable")[: 2 * most].tolist():
             k, side = divmod(position, scores.shape[1])
             if places[k, side] and len(answers) < most:

@@ -112,9 +112,8 @@ class Region:
         self._pool = np.sort(self._ranked[:_MAX_SLOPES])
         self._least_new = np.full(len(self._pool), _NEW_IN_SLOPE)
         if len(self._pool) < len(gains):
-            self._factors, self._centres, self._columns, self._means = (
-                array[self._pool] for array in (self._factors, self._centres, self._columns, self._means)
-            )
+            self._factors, self._centres = self._factors[self._pool], self._centres[self._pool]
+            self._columns, self._means = self._columns[self._pool], self._means[self._pool]
 
     def constant(self) -> Fitted:
         return self._fitted(self._factors, self._centres, self._means, self._pool[:0], self._means[:0])
