@@ -40,10 +40,10 @@ class Runtime:
         for name, (result, *arguments) in _SIGNATURES.items():
             function = getattr(self.library, name)
             function.restype, function.argtypes = result, arguments
-        arguments = [os.fsencode(word) for word in (found.program, f"--home={found.home}", *_OPTIONS)]
-        self._argv = (c_char_p * (len(arguments) + 1))(*arguments)  # Prolog keeps this pointer
+        words = [os.fsencode(word) for word in (found.program, f"--home={found.home}", *_OPTIONS)]
+        self._argv = (c_char_p * (len(words) + 1))(*words)  # Prolog keeps this pointer
         with _process_restored(LIBSWIPL_PATH=found.library, SWI_HOME_DIR=found.home):
-            if not self.library.PL_initialise(len(arguments), self._argv):
+            if not self.library.PL_initialise(len(words), self._argv):
                 raise PrologError(f"SWI-Prolog at {found.home} did not start.")
             from pyswip import core
 

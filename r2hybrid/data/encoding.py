@@ -138,7 +138,7 @@ def _is_numbers_as_text(column: Labels) -> bool:
 
 def _parse(column: Labels, name: str, row_name: RowName, is_date: bool = False, advice: str = "") -> Floats:
     values = spread_over_rows(parse_days(column.labels) if is_date else _as_numbers(column.labels), column.codes)
-    for position in np.flatnonzero(np.isnan(values) & (column.codes >= 0)):
+    for position in np.flatnonzero(np.isnan(values) & (column.codes >= 0)).tolist():
         text = column.labels[column.codes[position]]
         if text.strip().lower() not in ("", "nan"):
             expected = "an ISO 8601 date" if is_date else "a number"

@@ -129,8 +129,9 @@ class RuleRegressor(TableRegressor):
         """The content of the model file."""
         importances = tuple(self.feature_importances_.tolist())
         settings = {name: _plain(value) for name, value in self.get_params().items()}
+        has_names = hasattr(self, "feature_names_in_")
         return storage.SavedModel(
-            storage.FORMAT, storage.VERSION, self._saved_name, settings, hasattr(self, "feature_names_in_"), importances,
+            storage.FORMAT, storage.VERSION, self._saved_name, settings, has_names, importances,
             self._target_digest, self.theory_, self.intervals_, self.held_out_error_,
         )  # fmt: skip
 

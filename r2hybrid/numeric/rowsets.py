@@ -26,7 +26,7 @@ def common_rows(first: Bits, second: Bits, out: Rows) -> int:
     for position in range(len(first)):
         word = first[position] & second[position]
         while word:
-            out[count] = np.uint64(64 * position) + trailing_zeros(word)
+            out[count] = np.uint64(64 * position) + trailing_zeros(word)  # type: ignore[call-arg]
             count += np.uint64(1)
             word &= word - np.uint64(1)
     return np.int64(count)  # type: ignore[return-value]

@@ -1,5 +1,7 @@
 """Where a rule's conditions would lie best, on the raw values, if its model stayed as it is."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,7 +21,7 @@ def _loss(residual: float, cap: float) -> float:
 
 @inlined
 def _toggle_gain(
-    design: Design, slots: Ints, coefficients: Floats, residuals: Residuals, cap: float, row: int, joins: bool
+    design: Design, slots: Ints, coefficients: Floats, residuals: Residuals, cap: float, row: Any, joins: bool
 ) -> float:
     """How much the row's loss falls when it joins or leaves the rule."""
     value, residual = 0.0, residuals.raw[row]
@@ -69,4 +71,4 @@ def add_level_gains(
     """What each level would bring by changing sides."""
     for row in rows:
         level = int(values[row])
-        gains[level] += _toggle_gain(design, slots, coefficients, residuals, cap, int(row), not inside[level])
+        gains[level] += _toggle_gain(design, slots, coefficients, residuals, cap, np.int64(row), not inside[level])

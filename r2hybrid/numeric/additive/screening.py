@@ -36,7 +36,8 @@ class Binned(NamedTuple):
 @inlined
 def _side_gain(head: Any, z: Any, zz: Any, zr: Any, noise: float, price: float, ridge: float) -> tuple[float, float]:
     """What a constant and the slopes that pay their price explain on one side of a cut, and the noise left there."""
-    weight, residual = max(lane(head, 0), _f32(1e-6)), lane(head, 1)
+    weight: Any = max(lane(head, 0), _f32(1e-6))
+    residual = lane(head, 1)
     inverse = _f32(1) / weight
     mean = z * spread(inverse)
     covariance = zr - mean * spread(residual)

@@ -4,7 +4,7 @@ It minimises the weighted squared error plus the sum of `ridges * coefficients *
 their lower triangle, a free slot has zeros throughout, and no slot from `size` on is in use.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class System(NamedTuple):
 
 
 @inlined
-def _at(symmetric: Floats, i: int, j: int) -> float:
+def _at(symmetric: Floats, i: Any, j: Any) -> float:
     return symmetric[max(i, j), min(i, j)]
 
 
