@@ -31,11 +31,11 @@ Prices, like gains, are in units of noise variance.
 %       A condition must explain a share of all the error that is left.
 
 prices(growth, Table, Found, Terms, Prices) :-
-    Hoped is Found + 4,
-    Larger is Terms + 130,
+    Hoped is Found + 12,
+    Larger is Terms + 250,
     prices(revision, Table, Hoped, Larger, Prices).
 prices(revision, table(Rows, Columns, Discount), Found, Terms, prices(Term, Condition)) :-
-    Scale is Discount * (1 + Rows/(33*(Terms + 70))),
+    Scale is Discount * (1 + Rows/(29*(Terms + 70))),
     Term is round(300*Scale)/100.0,
     Condition is Scale * (13 + 3*log(max(1, Columns)) - 2.4*log(max(1, min(Found + 1, 30)))).
 prices(outline, Table, _, _, prices(Term, Condition)) :-

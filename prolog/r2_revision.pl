@@ -35,10 +35,15 @@ revised(Search, Theory0, Theory) :-
     condition_price(Prices, Price),
     Least is Price/2,
     moved(Search, Rules1, Least, Theory1, Theory2),
+    all_extended(Search, Theory2, Theory3),
+    all_extended(Search, Theory3, Theory4),
+    simplified(Search, Theory4, Theory).
+
+% A trial sees only eight terms, so it is worth doing twice.
+all_extended(Search, Theory0, Theory) :-
     asked(Search, refresh, _),
-    Theory2 = theory(Rules2, _),
-    foldl(extended(Search), Rules2, Theory2, Theory3),
-    simplified(Search, Theory3, Theory).
+    Theory0 = theory(Rules, _),
+    foldl(extended(Search), Rules, Theory0, Theory).
 
 %!  extended(+Search, +Rule, +Theory0, -Theory) is det.
 %

@@ -122,14 +122,16 @@ class Namer:
         )
 
     def _limit(self, source: Numeric, low: float, high: float, conditions: Sequence[Condition]) -> Limit | None:
-        """The range that the rule saw, widened. A side that the rule's own conditions close needs no limit."""
-        own = next((c for c in conditions if isinstance(c, Interval) and c.attribute == source.name), None)
-        if self._extrapolation is None or (own and own.size == 2):
+        """The range that the rule saw, widened. A side that the rule's own conditions close as tightly needs none."""
+        if self._extrapolation is None:
             return None
         low, high = self._widened(source, low, high)
-        return Limit(
-            source.name, None if own and own.up_to is None else low, None if own and own.above is None else high
-        )
+        own = next((c for c in conditions if isinstance(c, Interval) and c.attribute == source.name), None)
+        needs_low = own is None or own.above is None or own.above < low
+        needs_high = own is None or own.up_to is None or own.up_to > high
+        if not (needs_low or needs_high):
+            return None
+        return Limit(source.name, low if needs_low else None, high if needs_high else None)
 
 
 def _recentred(

@@ -21,9 +21,9 @@ from r2hybrid.numeric.sample import Fit, Ints
 _NOISE_FLOOR = 1e-7
 """Below this share of the target's variance, what is left is not worth a rule."""
 _RIDGE_ROWS = 8.0
-_SHRINKAGE = 5.0
-_CAP = 2.5
-"""Residuals are capped at this many times their mean size."""
+_SHRINKAGE = 4.0
+_CAP, _FINAL_CAP = 2.5, 4.0
+"""Residuals are capped at this many times their mean size: tightly in the search, and loosely in the last fit."""
 _MAX_FIRST_INPUTS = 128
 _FIRST_RIDGES = 10.0 ** np.arange(1, -8, -1)
 
@@ -130,7 +130,7 @@ class JointFit:
         system, size, n = self.system, self.size, self._effective_rows
         change = self.predictions()
         squares, absolute, rows = update(self.residuals, self.sample.target, change, *self.ends, self.cap)
-        self.inflation = n / max(n - self.n_terms, 0.2 * n)
+        self.inflation = n / max(n - 1.5 * self.n_terms, 0.2 * n)  # a term that was searched for uses more than one row
         self.noise = max(squares * self.inflation, _NOISE_FLOOR)
         if size:
             self.cap = self._cap_ratio * max(absolute * self.inflation**0.5, _NOISE_FLOOR**0.5)
@@ -196,6 +196,7 @@ class JointFit:
         system.ridges[:size] += _SHRINKAGE * noises / np.where(squares > 0, squares, np.inf)
         system.ridges[: size if is_exact else 1] = 0.0
         refit(system, size)
+        self.cap, self._cap_ratio = self.cap * _FINAL_CAP / _CAP, _FINAL_CAP
         for _ in range(2):
             self._is_stale = True
             self.refresh()
