@@ -119,11 +119,12 @@ considered(Search, Promise-Candidate, Round0, Round) :-
     ;   Round = Round0
     ).
 
-%!  outlined(+Search, +Theory0, -Theory) is det.
+%!  outlined(+Search, +Theory0, -Theory) is semidet.
 %
 %   Add strong rules one at a time, and revise after each. At the outline's
 %   high prices no term or rule can patch up a misplaced cut, so a table
-%   that a few rules made gives those rules back.
+%   that a few rules made gives those rules back. Fails if there turn out to
+%   be many.
 
 outlined(Search0, Theory0, Theory) :-
     repriced(outline, 0, Theory0, Search0, Search),
@@ -131,9 +132,6 @@ outlined(Search0, Theory0, Theory) :-
 
 outlined(Search, Steps, Theory0, Theory) :-
     Steps > 0,
-    Theory0 = theory(Rules0, _),
-    length(Rules0, Count),
-    Count < 8,
     all_candidates(Search, Theory0, Candidates),
     Candidates = [Promise-_|_],
     Promise > 0,
@@ -142,6 +140,9 @@ outlined(Search, Steps, Theory0, Theory) :-
     sort(1, @>=, Offers, [offer(_, Conditions, _, _, _, _)|_]),
     edit(Search, Conditions, [], 0, Theory0, Theory1),
     !,
+    Theory0 = theory(Rules0, _),
+    length(Rules0, Count),
+    Count < 8,
     first_rule_extended(Search, Theory1, Theory2),
     Theory2 = theory(Rules, _),
     least_gain(Least),

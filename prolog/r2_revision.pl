@@ -35,15 +35,22 @@ revised(Search, Theory0, Theory) :-
     condition_price(Prices, Price),
     Least is Price/2,
     moved(Search, Rules1, Least, Theory1, Theory2),
-    all_extended(Search, Theory2, Theory3),
-    all_extended(Search, Theory3, Theory4),
+    Theory2 = theory(Rules2, _),
+    all_extended(Search, Rules2, Grown, Theory2, Theory3),
+    all_extended(Search, Grown, _, Theory3, Theory4),
     simplified(Search, Theory4, Theory).
 
-% A trial sees only eight terms, so it is worth doing twice.
-all_extended(Search, Theory0, Theory) :-
+% A trial sees only eight terms, so the rules that took some, which are Grown, may take more.
+all_extended(Search, Rules, Grown, Theory0, Theory) :-
     asked(Search, refresh, _),
-    Theory0 = theory(Rules, _),
-    foldl(extended(Search), Rules, Theory0, Theory).
+    foldl(noting_growth(Search), Rules, Grown-Theory0, []-Theory).
+
+noting_growth(Search, Rule, Grown0-Theory0, Grown-Theory) :-
+    extended(Search, Rule, Theory0, Theory),
+    (   Theory == Theory0
+    ->  Grown0 = Grown
+    ;   Grown0 = [Rule|Grown]
+    ).
 
 %!  extended(+Search, +Rule, +Theory0, -Theory) is det.
 %

@@ -60,7 +60,7 @@ class Runtime:
 
     @contextmanager
     def attached(self) -> Iterator[None]:
-        """Lend this thread a Prolog thread: a call without one crashes, and one that is kept leaks."""
+        """Lend this thread a Prolog thread: a call without one crashes. Only the main thread keeps it; others would leak."""
         if self.library.PL_thread_self() >= 0:
             yield
             return
@@ -69,7 +69,8 @@ class Runtime:
                 raise PrologError("SWI-Prolog could not take another thread.")
             yield
         finally:
-            self.library.PL_thread_destroy_engine()
+            if threading.current_thread() is not threading.main_thread():
+                self.library.PL_thread_destroy_engine()
 
     def _call(self, predicate: int, text: str) -> str:
         """Call a predicate on the term in `text`, and return the string in its second argument, if it has one."""

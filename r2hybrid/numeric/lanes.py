@@ -96,7 +96,11 @@ def _reduction(combine: Callable[..., Any]) -> Any:
 
 def _define(symbol: Callable[..., Any], instruction: str) -> None:
     type_callable(symbol)(lambda _: lambda left, right: left if isinstance(left, Lanes) and left == right else None)
-    lower_builtin(symbol, Lanes, Lanes)(lambda _, builder, __, arguments: getattr(builder, instruction)(*arguments))
+
+    @lower_builtin(symbol, Lanes, Lanes)
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        is_real = isinstance(signature.return_type.dtype, types.Float)
+        return getattr(builder, "f" * is_real + instruction)(*arguments)
 
 
 load: Any = intrinsic(_load)
@@ -109,7 +113,7 @@ maximum: Any = intrinsic(_maximum)
 total = _reduction(ir.IRBuilder.fadd)
 largest = _reduction(_larger)
 
-_define(operator.add, "fadd")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
-_define(operator.truediv, "fdiv")
+_define(operator.add, "add")
+_define(operator.sub, "sub")
+_define(operator.mul, "mul")
+_define(operator.truediv, "div")

@@ -1,15 +1,18 @@
 """Sets of rows as bits, 64 to a word."""
 
-from typing import Any
-
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from r2hybrid.compiling import kernel
+from r2hybrid.compiling import inlined, kernel
+from r2hybrid.numeric.lanes import WIDTH, load, spread, store
 
 Bits = NDArray[np.uint64]
 Rows = NDArray[np.uint32]
+
+_FLAGS = np.arange(256)[:, None] >> np.arange(WIDTH) & 1
+_COUNTS = _FLAGS.sum(axis=1).astype(np.uint8)
+_PLACES = np.argsort(-_FLAGS, axis=1, kind="stable").astype(np.uint32)
+"""For each byte: the places of its set bits, and then the others."""
 
 
 def pack(flags: NDArray[np.bool_]) -> Bits:
@@ -19,17 +22,27 @@ def pack(flags: NDArray[np.bool_]) -> Bits:
     return words
 
 
+@inlined
+def row_buffer(n_rows: int) -> Rows:
+    """Room for `common_rows`, which writes eight at a time."""
+    return np.empty(n_rows + WIDTH, np.uint32)
+
+
 @kernel
 def common_rows(first: Bits, second: Bits, out: Rows) -> int:
-    """Write the rows that both sets hold into `out`, in order, and return how many there are."""
-    count: Any = np.uint64(0)
+    """Write the rows that both sets hold into `out`, in order, and return how many there are.
+
+    It looks up a byte at a time, since a branch for each bit would be mispredicted.
+    """
+    count = 0
     for position in range(len(first)):
         word = first[position] & second[position]
-        while word:
-            out[count] = np.uint64(64 * position) + trailing_zeros(word)  # type: ignore[call-arg]
-            count += np.uint64(1)
-            word &= word - np.uint64(1)
-    return np.int64(count)  # type: ignore[return-value]
+        if word:
+            for shift in range(0, 64, WIDTH):
+                byte = word >> np.uint64(shift) & np.uint64(255)
+                store(out, count, load(_PLACES, np.int64(byte) * WIDTH) + spread(np.uint32(64 * position + shift)))
+                count += _COUNTS[byte]
+    return count
 
 
 @kernel
@@ -42,6 +55,5 @@ def count_rows(bits: Bits) -> int:
 
 
 def rows_of(bits: Bits) -> Rows:
-    rows = np.empty(count_rows(bits), np.uint32)
-    common_rows(bits, bits, rows)
-    return rows
+    rows = np.empty(count_rows(bits) + WIDTH, np.uint32)
+    return rows[: common_rows(bits, bits, rows)]

@@ -12,7 +12,7 @@ import numpy as np
 from r2hybrid.compiling import helper, inlined, kernel
 from r2hybrid.data.schema import Floats
 from r2hybrid.numeric.lanes import WIDTH, load, spread, store
-from r2hybrid.numeric.rowsets import Bits, Rows, common_rows
+from r2hybrid.numeric.rowsets import Bits, Rows, common_rows, row_buffer
 from r2hybrid.numeric.sample import Ints
 
 FREE, ON_TRIAL, ROOT = 0, 1, 2
@@ -49,7 +49,7 @@ def term_value(design: Design, slot: int, row: int) -> float:
 def predict(design: Design, size: int, coefficients: Floats) -> Floats:
     inputs, covers, owners, factors, centres = design
     first, following = _chain(owners, size, len(covers))
-    out, rows, ones = np.empty(inputs.shape[1]), np.empty(inputs.shape[1], np.uint32), len(inputs) - 1
+    out, rows, ones = np.empty(inputs.shape[1]), row_buffer(inputs.shape[1]), len(inputs) - 1
     for row in range(len(out)):
         out[row] = 0.0
     for rule in range(len(covers)):
@@ -76,7 +76,7 @@ def correlate(design: Design, size: int, bits: Bits, vector: Floats) -> Floats:
     """Each term's inner product with a vector that is 0 outside `bits`."""
     inputs, covers, owners, factors, centres = design
     first, following = _chain(owners, size, len(covers))
-    out, rows = np.empty(size), np.empty(len(vector), np.uint32)
+    out, rows = np.empty(size), row_buffer(len(vector))
     for slot in range(size):
         out[slot] = 0.0
     for rule in range(len(covers)):
@@ -115,7 +115,7 @@ def cross(
     for slot in range(size + count):
         store(out, slot * WIDTH, spread(0.0))
         owners[slot] = owners[slot] if slot < size else FREE
-    overlaps, shared, ones = np.empty(len(covers), np.int64), np.empty(len(rows), np.uint32), len(inputs) - 1
+    overlaps, shared, ones = np.empty(len(covers), np.int64), row_buffer(len(rows)), len(inputs) - 1
     for rule in range(len(covers)):
         slot = first[rule]
         overlaps[rule] = n_shared = common_rows(covers[rule], covers[ON_TRIAL], shared) if slot >= 0 else 0

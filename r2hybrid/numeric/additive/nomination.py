@@ -67,18 +67,21 @@ def _rate_products(
     out: Floats,
 ) -> None:
     """What the product of the centred inputs `leading[k]` and `leading[j]` would explain, at `out[8 k + j]`."""
-    gathered = np.empty((len(rows), WIDTH))
-    for k in range(WIDTH if len(leading) else 0):
-        j = leading[min(k, len(leading) - 1)]
-        inputs, mean, place = blocks[j // WIDTH], means[j], np.uint32(j % WIDTH)
-        for i in range(len(rows)):
-            gathered[i, k] = inputs[rows[i], place] - mean
+    gathered, weights, residuals = np.empty((len(rows), WIDTH)), np.empty(len(rows)), np.empty(len(rows))
+    starts, centres, flat = np.empty(WIDTH, np.uint64), np.empty(WIDTH), blocks.reshape(-1)
+    for k in range(WIDTH):
+        j = leading[k] if k < len(leading) else 0
+        starts[k], centres[k] = j // WIDTH * blocks.shape[1] * WIDTH + j % WIDTH, means[j]
+    for i, row in enumerate(rows):
+        weights[i], residuals[i] = heads[row, 0], heads[row, 1]
+        for k in range(WIDTH):
+            gathered[i, k] = flat[starts[k] + np.uint64(row * WIDTH)] - centres[k]
     for k in range(len(leading)):
         z = zz = zr = spread(0.0)
         for i in range(len(rows)):
             value = load(gathered, i * WIDTH) * spread(gathered[i, k])
-            weighted = value * spread(np.float64(heads[rows[i], 0]))
-            z, zz, zr = z + weighted, zz + weighted * value, zr + value * spread(np.float64(heads[rows[i], 1]))
+            weighted = value * spread(weights[i])
+            z, zz, zr = z + weighted, zz + weighted * value, zr + value * spread(residuals[i])
         mean = z / spread(weight)
         scatter, covariance = zz - mean * z, zr - mean * spread(residual)
         for j in range(k + 1):

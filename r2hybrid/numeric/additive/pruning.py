@@ -9,7 +9,7 @@ from r2hybrid.numeric.additive.nomination import PRODUCT_PRICE
 from r2hybrid.numeric.additive.residuals import Singles, local_noise
 from r2hybrid.numeric.additive.system import System, leave, residualise
 from r2hybrid.numeric.additive.trial import slots_of
-from r2hybrid.numeric.rowsets import Bits, common_rows
+from r2hybrid.numeric.rowsets import Bits, common_rows, row_buffer
 from r2hybrid.numeric.sample import Ints
 
 _ROOT_SLOPE_PRICE = 0.8
@@ -18,7 +18,7 @@ _ROOT_SLOPE_PRICE = 0.8
 
 @kernel
 def noise_by_rule(covers: Bits, heads: Singles, noise: float, inflation: float) -> Floats:
-    noises, rows = np.empty(len(covers)), np.empty(len(heads), np.uint32)
+    noises, rows = np.empty(len(covers)), row_buffer(len(heads))
     for rule in range(len(covers)):
         weight, squares = 0.0, 0.0
         for row in rows[: common_rows(covers[rule], covers[rule], rows)]:

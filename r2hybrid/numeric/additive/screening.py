@@ -12,7 +12,7 @@ from r2hybrid.compiling import helper, inlined, kernel
 from r2hybrid.data.schema import Floats
 from r2hybrid.numeric.additive.residuals import Singles, local_noise
 from r2hybrid.numeric.lanes import WIDTH, lane, largest, load, maximum, spread, store, total
-from r2hybrid.numeric.rowsets import Bits, common_rows
+from r2hybrid.numeric.rowsets import Bits, common_rows, row_buffer
 from r2hybrid.numeric.sample import Ints
 
 CELL = 4 * WIDTH
@@ -100,7 +100,7 @@ def screen(
     A number is cut after that bin. For levels, `inside[column]` says which are meant. Unused rows have a gain of 0.
     """
     codes, counts, is_nominal = binned
-    all_rows, stride = np.empty(len(heads), np.uint32), len(histograms) // GROUP
+    all_rows, stride = row_buffer(len(heads)), len(histograms) // GROUP
     rows = all_rows[: common_rows(bits, bits, all_rows)]
     order, keys = np.empty(stride // CELL, np.int64), np.empty(stride // CELL)
     for rank in range(len(found)):

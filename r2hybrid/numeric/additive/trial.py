@@ -14,7 +14,7 @@ from r2hybrid.numeric.additive.nomination import PRODUCT_PRICE, describe_region,
 from r2hybrid.numeric.additive.residuals import Residuals, Singles, local_noise
 from r2hybrid.numeric.additive.system import System, eliminate, enter, leave, residualise
 from r2hybrid.numeric.lanes import WIDTH
-from r2hybrid.numeric.rowsets import Bits, common_rows
+from r2hybrid.numeric.rowsets import Bits, common_rows, row_buffer
 from r2hybrid.numeric.sample import Ints
 
 _ROWS_A_TERM = 4
@@ -102,7 +102,7 @@ def rate(
     units of the local noise; the numbers of terms nominated, chosen and lost; the rule's rows; and its twin or FREE.
     """
     inputs, covers, owners, factors, centres = design
-    ones, all_rows = len(inputs) - 1, np.empty(inputs.shape[1], np.uint32)
+    ones, all_rows = len(inputs) - 1, row_buffer(inputs.shape[1])
     for word in range(len(bits)):
         covers[ON_TRIAL, word] = bits[word]
     bench.sizes[ON_TRIAL] = n_rows = common_rows(bits, bits, all_rows)
