@@ -32,7 +32,7 @@ learn(Evaluator, Options, Rules) :-
     new_search(Evaluator, Options, Search0),
     option(max_terms(MaxTerms), Options, 1000),
     first_theory(Search0, First),
-    completed(Search0, MaxTerms, First, Found),
+    completed(Search0, revision, MaxTerms, First, Found),
     (   option(second_look(true), Options, true),
         few_strong_rules(Found)
     ->  second_look(Search0, MaxTerms, Found, Search-Theory0)
@@ -45,12 +45,12 @@ learn(Evaluator, Options, Rules) :-
     Theory = theory(Newest, _),
     reverse(Newest, Rules).
 
-completed(Search0, MaxTerms, Theory0, Search-Theory) :-
+completed(Search0, Stage, MaxTerms, Theory0, Search-Theory) :-
     asked(Search0, robust, _),
     grown(Search0, MaxTerms, Theory0, Theory1),
     Theory0 = theory(Rules0, _),
     length(Rules0, Given),
-    repriced(revision, Given, Theory1, Search0, Search),
+    repriced(Stage, Given, Theory1, Search0, Search),
     revised(Search, Theory1, Theory).
 
 % One rule explains far more than is left, or much with no long tail of weak rules behind it.
@@ -74,7 +74,7 @@ second_look(Search0, MaxTerms, Search1-Theory1, Best) :-
     (   outlined(Search0, First, Outline),
         asked(Search0, error, OutlineError),
         OutlineError < 1.1*Error1,
-        completed(Search0, MaxTerms, Outline, Search2-Theory2),
+        completed(Search0, leftovers, MaxTerms, Outline, Search2-Theory2),
         asked(Search2, error, Error2),
         cost(Search2, Theory1, Error1, Cost1),
         cost(Search2, Theory2, Error2, Cost2),

@@ -27,6 +27,9 @@ Prices, like gains, are in units of noise variance.
 %     - growth
 %       Prices are those of a larger theory, since weak rules lead to others.
 %     - revision
+%     - leftovers
+%       After an outline has explained nearly all, a small gain is most
+%       likely chance.
 %     - outline
 %       A condition must explain a share of all the error that is left.
 
@@ -38,6 +41,9 @@ prices(revision, table(Rows, Columns, Discount), Found, Terms, prices(Term, Cond
     Scale is Discount * (1 + Rows/(29*(Terms + 70))),
     Term is round(300*Scale)/100.0,
     Condition is Scale * (13 + 3*log(max(1, Columns)) - 2.4*log(max(1, min(Found + 1, 30)))).
+prices(leftovers, table(Rows, Columns, Discount), _, Terms, Prices) :-
+    Dearer is 1.7*Discount,
+    prices(revision, table(Rows, Columns, Dearer), 0, Terms, Prices).
 prices(outline, Table, _, _, prices(Term, Condition)) :-
     prices(growth, Table, 0, 0, prices(Term0, Condition0)),
     arg(1, Table, Rows),

@@ -107,7 +107,7 @@ move_result(move(_, _, New), Rest, Conditions, Least) :-
 %
 %   Prune, and merge pairs among the strongest rules. Greedy search often
 %   finds one true rule in pieces, such as a wide rule and its exception. In a
-%   long theory such pairs are too rare to look for.
+%   long theory, or among weak rules, such pairs are too rare to look for.
 
 simplified(Search, Theory0, Theory) :-
     simplified(Search, 10, Theory0, Theory).
@@ -117,11 +117,13 @@ simplified(Search, Mergers, Theory0, Theory) :-
     reverse(Rated, Descending),
     first(6, Descending, Strongest, _),
     search_language(Search, Language),
+    search_rows(Search, Rows),
     (   Mergers > 0,
         length(Rated, Count),
         Count =< 9,
         select(rated(Profit1, _, One), Strongest, Others),
         member(rated(Profit2, _, Other), Others),
+        max(Profit1, Profit2) > Rows/4,
         merger(Language, One, Other, Conditions, Replaced),
         % The pieces' thresholds may differ by a few rows, which a move then mends.
         Bar is -0.05*min(Profit1, Profit2),

@@ -4,14 +4,14 @@ import os
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 from sklearn.utils import check_random_state
 
 from r2hybrid.data.schema import Floats
 from r2hybrid.errors import BackgroundError
 from r2hybrid.learners.base import RuleRegressor, check_number
 from r2hybrid.learners.naming import Namer
-from r2hybrid.learners.problem import MIN_ROWS, Problem
+from r2hybrid.learners.problem import MIN_ROWS, Problem, parallel_fits
 from r2hybrid.learners.training import Mapper, Training
 from r2hybrid.numeric.additive.evaluator import AdditiveEvaluator
 from r2hybrid.numeric.additive.layout import Layout
@@ -117,7 +117,7 @@ class AdditiveR2Regressor(RuleRegressor):
         if self.n_committees == 1:
             return [_learn_member(problem, self.max_rules, [seed], mapper)]
         jobs = (delayed(_learn_member)(problem, self.max_rules, [seed, member]) for member in range(self.n_committees))
-        return list(Parallel(1 if problem.trace else self.n_jobs, prefer="threads", max_nbytes=None)(jobs))
+        return list(parallel_fits(1 if problem.trace else self.n_jobs, problem.sample.n_rows)(jobs))
 
 
 def _learn_member(problem: Problem, max_rules: int | None, seed: list[int], mapper: Mapper = map) -> _Member:

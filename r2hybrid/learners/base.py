@@ -26,7 +26,7 @@ from r2hybrid.theory.theory import Theory
 
 Learner = TypeVar("Learner", bound="RuleRegressor")
 
-_ROWS_WORTH_THREADS = 50_000
+_ROWS_WORTH_SHARING = 50_000
 
 
 class RuleRegressor(TableRegressor):
@@ -181,7 +181,7 @@ class RuleRegressor(TableRegressor):
     @contextmanager
     def _mapper(self, n_rows: int) -> Iterator[Mapper]:
         n_jobs = getattr(self, "n_jobs", None)
-        if n_jobs in (None, 1) or n_rows < _ROWS_WORTH_THREADS:
+        if n_jobs in (None, 1) or n_rows < _ROWS_WORTH_SHARING:
             yield map
         else:
             with ThreadPoolExecutor(min(effective_n_jobs(n_jobs), os.cpu_count() or 1)) as pool:

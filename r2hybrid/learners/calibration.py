@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import delayed
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
@@ -13,6 +13,7 @@ from r2hybrid.data.encoding import describe_numbers, encode
 from r2hybrid.data.schema import Floats
 from r2hybrid.errors import DataError
 from r2hybrid.learners.base import RuleRegressor
+from r2hybrid.learners.problem import parallel_fits
 from r2hybrid.learners.r2 import R2Regressor
 from r2hybrid.learners.training import Examples, Training
 from r2hybrid.theory.intervals import Intervals
@@ -40,7 +41,7 @@ def calibrate(
     n_folds = min(len(sizes), int(np.searchsorted(sizes.cumsum(), _ENOUGH_ROWS)) + 1)
     fits = (delayed(_held_out)(learner, examples, rows[folds != k], rows[folds == k]) for k in range(n_folds))
     predictions = np.full(examples.table.n_rows, np.nan)
-    parallel = Parallel(getattr(learner, "n_jobs", None), prefer="threads", return_as="generator")
+    parallel = parallel_fits(getattr(learner, "n_jobs", None), len(rows))
     for fold, predicted in enumerate(parallel(fits)):
         predictions[rows[folds == fold]] = predicted
         if progress:

@@ -60,7 +60,8 @@ def test_max_rules_caps_the_theory_and_more_rules_do_better():
     assert AdditiveR2Regressor(max_rules=len(free.theory_.rules)).fit(X, y).theory_ == free.theory_
 
 
-def test_a_committee_is_more_accurate_and_does_not_depend_on_n_jobs():
+def test_a_committee_is_more_accurate_and_does_not_depend_on_n_jobs(monkeypatch):
+    monkeypatch.setattr(problem, "_ROWS_WORTH_THREADS", 0)
     X, y = make_friedman1(2300, noise=1, random_state=1)
     one = AdditiveR2Regressor().fit(X[:300], y[:300])
     serial, parallel = (AdditiveR2Regressor(n_committees=8, n_jobs=n).fit(X[:300], y[:300]) for n in (1, 2))
