@@ -2,7 +2,10 @@
 
 import re
 import runpy
+import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -24,6 +27,17 @@ def test_python_examples(page, tmp_path, monkeypatch):
     namespace = {"__name__": "example"}
     for block in blocks(page, "python"):
         exec(compile(block, str(page), "exec"), namespace)
+
+
+def test_the_readmes_commands_run_and_print_what_it_shows(tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    lines = [line for block in blocks(PAGES[0], "sh") for line in block.splitlines() if line.startswith("r2hybrid ")]
+    output = ""
+    for line in lines:
+        command = [sys.executable, "-m", *shlex.split(line, comments=True)]
+        output += subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    assert len(lines) > 3
+    assert all(line in output for line in blocks(PAGES[0], "text")[0].splitlines())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -60,7 +60,7 @@ class Runtime:
 
     @contextmanager
     def attached(self) -> Iterator[None]:
-        """Lend this thread a Prolog thread: a call without one crashes. Only the main thread keeps it; others would leak."""
+        """Lend this thread a Prolog thread, without which a call crashes. Kept by any but the main one, it leaks."""
         if self.library.PL_thread_self() >= 0:
             yield
             return

@@ -12,13 +12,13 @@ from r2hybrid.errors import BackgroundError
 from r2hybrid.learners.base import RuleRegressor, check_number
 from r2hybrid.learners.naming import Namer
 from r2hybrid.learners.problem import MIN_ROWS, Problem, parallel_fits
-from r2hybrid.learners.training import Mapper, Training
+from r2hybrid.learners.training import Training
 from r2hybrid.numeric.additive.evaluator import AdditiveEvaluator
 from r2hybrid.numeric.additive.layout import Layout
 from r2hybrid.numeric.additive.refitting import refit_on_all
 from r2hybrid.numeric.extents import mean_over, piled_ends
 from r2hybrid.numeric.rowsets import rows_of
-from r2hybrid.numeric.sample import Cut, Fit
+from r2hybrid.numeric.sample import Cut, Fit, Mapper
 from r2hybrid.theory.rules import Condition, Rule
 from r2hybrid.theory.theory import Theory
 

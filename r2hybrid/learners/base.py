@@ -19,7 +19,8 @@ from r2hybrid.learners.naming import Namer
 from r2hybrid.learners.problem import Problem
 from r2hybrid.learners.protocol import TableRegressor
 from r2hybrid.learners.tracing import Tracer
-from r2hybrid.learners.training import Mapper, Training
+from r2hybrid.learners.training import Training
+from r2hybrid.numeric.sample import Mapper
 from r2hybrid.theory import explanation, storage
 from r2hybrid.theory.intervals import Intervals
 from r2hybrid.theory.theory import Theory

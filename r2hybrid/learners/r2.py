@@ -9,12 +9,12 @@ from r2hybrid.learners import numeric_search
 from r2hybrid.learners.base import RuleRegressor, check_choice, check_number
 from r2hybrid.learners.naming import Namer
 from r2hybrid.learners.problem import MIN_ROWS, Problem
-from r2hybrid.learners.training import Mapper, Training
+from r2hybrid.learners.training import Training
 from r2hybrid.numeric.covering.evaluator import CoveringEvaluator
 from r2hybrid.numeric.covering.lattice import refitted
 from r2hybrid.numeric.extents import piled_ends
 from r2hybrid.numeric.rowsets import rows_of
-from r2hybrid.numeric.sample import Cut
+from r2hybrid.numeric.sample import Cut, Mapper
 from r2hybrid.theory.rules import Rule
 from r2hybrid.theory.theory import Theory
 

@@ -1,6 +1,6 @@
 """A user's table, prepared for a search: numbered columns without gaps, and a standardised target."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,15 +9,13 @@ from r2hybrid.data.columns import Table
 from r2hybrid.data.encoding import describe_numbers, encode_vector, learn_schema
 from r2hybrid.data.schema import Attribute, Floats, Nominal, Numeric
 from r2hybrid.errors import DataError
-from r2hybrid.numeric.sample import Sample, Scales
+from r2hybrid.numeric.sample import Mapper, Sample, Scales
 from r2hybrid.theory.features import Expression, Feature, evaluate
 from r2hybrid.theory.predictor import Flags, truth_of
 from r2hybrid.theory.rules import Concept, Missing
 
 Source = Attribute | Missing | Concept
 """What a numbered column holds. A condition is a column of two levels: 0 where it fails, and 1 where it holds."""
-Mapper = Callable[..., Iterable[Any]]
-"""Like `map`, and perhaps in threads."""
 
 _GLIMPSE_ROWS = 1000
 

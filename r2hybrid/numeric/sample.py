@@ -1,6 +1,6 @@
 """Training rows as the searches see them: numbered columns without gaps, and conditions on those numbers."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,6 +13,8 @@ from r2hybrid.numeric.rowsets import Bits, pack
 Cut = tuple[str, int, Any]
 """A condition as Prolog has it: (">", column, threshold), ("=<", column, threshold) or ("in", column, [level, ...])."""
 Ints = NDArray[np.int64]
+Mapper = Callable[..., Iterable[Any]]
+"""Like `map`, and perhaps in threads."""
 
 _MAX_CACHED_WORDS = 2**21
 

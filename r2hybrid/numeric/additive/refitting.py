@@ -4,9 +4,6 @@ The sample's inverse Gram matrix is nearly right for all rows, so a few steps su
 their sums are added in order, so the result does not depend on the number of threads.
 """
 
-from collections.abc import Callable, Iterable
-from typing import Any
-
 import numpy as np
 
 from r2hybrid.data.schema import Floats
@@ -15,7 +12,7 @@ from r2hybrid.numeric.additive.joint import JointFit
 from r2hybrid.numeric.additive.residuals import capped_residuals
 from r2hybrid.numeric.additive.system import times
 from r2hybrid.numeric.regression import dot
-from r2hybrid.numeric.sample import Cut, Sample
+from r2hybrid.numeric.sample import Cut, Mapper, Sample
 
 _CHUNK_ROWS = 16_384
 _STEPS = 3
@@ -45,9 +42,7 @@ class _Chunk:
         return dot(self._change * self._weights, self._change)
 
 
-def refit_on_all(
-    joint: JointFit, rules: dict[int, list[Cut]], sample: Sample, mapper: Callable[..., Iterable[Any]]
-) -> Floats:
+def refit_on_all(joint: JointFit, rules: dict[int, list[Cut]], sample: Sample, mapper: Mapper) -> Floats:
     """Change the joint fit's coefficients, and return their predictions for all rows."""
     size, system = joint.size, joint.system
     factors = np.where(joint.design.owners[:, None] == FREE, joint.ones, joint.design.factors)
