@@ -57,14 +57,14 @@ completed(Search0, Stage, MaxTerms, Theory0, Search-Theory) :-
 few_strong_rules(Search-theory(Rules, Terms)) :-
     search_rows(Search, Rows),
     length(Rules, Count),
-    Rows >= 200,
     Count =< min(60, Rows/20),
     rated_rules(Search, Rated, theory(Rules, Terms), _),
     last(Rated, rated(Best, _, _)),
     Best > Rows/2,
     (   Best > 5*Rows
     ->  true
-    ;   \+ ( nth1(5, Rated, rated(Fifth, _, _)), Fifth < 50 )
+    ;   Rows >= 200,
+        \+ ( nth1(5, Rated, rated(Fifth, _, _)), Fifth < 50 )
     ).
 
 second_look(Search0, MaxTerms, Search1-Theory1, Best) :-

@@ -3,12 +3,19 @@
 import _thread
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
-_DELICATE = frozenset({"numba.core.serialize", "r2hybrid.bridge.boot", "r2hybrid.bridge.engine"})
-"""In the first, as a kernel returns an array, Ctrl-C becomes a SystemError. In the others it skips a clean-up."""
+_DELICATE = ("numba.core.serialize", "llvmlite.binding", "r2hybrid.bridge.boot", "r2hybrid.bridge.engine", __name__)
+"""As a kernel returns an array, Ctrl-C becomes a SystemError; in LLVM's callbacks it is lost; in the bridge it may
+skip a clean-up. This module's handler may itself be running inside any of those."""
+
+
+def _send_again() -> None:
+    time.sleep(0.001)
+    _thread.interrupt_main()
 
 
 @contextmanager
@@ -20,8 +27,8 @@ def interruptible() -> Iterator[None]:
         return
 
     def handle(number: int, frame: FrameType | None) -> None:
-        if frame and frame.f_globals.get("__name__") in _DELICATE:
-            _thread.start_new_thread(_thread.interrupt_main, ())
+        if frame and str(frame.f_globals.get("__name__")).startswith(_DELICATE):
+            _thread.start_new_thread(_send_again, ())
         else:
             previous(number, frame)
 

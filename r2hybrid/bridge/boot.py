@@ -28,6 +28,7 @@ _SIGNATURES = {
     "PL_call_predicate": (ctypes.c_bool, c_void_p, c_int, c_void_p, c_size_t),
     "PL_get_nchars": (ctypes.c_bool, c_size_t, POINTER(c_size_t), POINTER(c_char_p), ctypes.c_uint),
 }
+_sigaltstack = ctypes.PyDLL(None).sigaltstack
 _OPTIONS = ("-q", "--no-signals", "--no-tty", "--no-packs", "-f", "none")
 
 
@@ -42,7 +43,7 @@ class Runtime:
             function.restype, function.argtypes = result, arguments
         words = [os.fsencode(word) for word in (found.program, f"--home={found.home}", *_OPTIONS)]
         self._argv = (c_char_p * (len(words) + 1))(*words)  # Prolog keeps this pointer
-        with _process_restored(LIBSWIPL_PATH=found.library, SWI_HOME_DIR=found.home):
+        with signal_stack_kept(), _process_restored(LIBSWIPL_PATH=found.library, SWI_HOME_DIR=found.home):
             if not self.library.PL_initialise(len(words), self._argv):
                 raise PrologError(f"SWI-Prolog at {found.home} did not start.")
             from pyswip import core
@@ -65,8 +66,9 @@ class Runtime:
             yield
             return
         try:
-            if self.library.PL_thread_attach_engine(None) < 0:
-                raise PrologError("SWI-Prolog could not take another thread.")
+            with signal_stack_kept():
+                if self.library.PL_thread_attach_engine(None) < 0:
+                    raise PrologError("SWI-Prolog could not take another thread.")
             yield
         finally:
             if threading.current_thread() is not threading.main_thread():
@@ -87,6 +89,20 @@ class Runtime:
         finally:
             if frame:
                 library.PL_discard_foreign_frame(frame)
+
+
+@contextmanager
+def signal_stack_kept() -> Iterator[None]:
+    """Each new Prolog thread or engine makes its own memory this thread's signal stack, and frees it when it ends.
+
+    Python's signal handlers run on that stack, so any later signal would write into freed memory.
+    """
+    stack = ctypes.create_string_buffer(64)  # room for any platform's stack_t
+    _sigaltstack(None, stack)
+    try:
+        yield
+    finally:
+        _sigaltstack(stack, None)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ and Ctrl-C propagate as usual, and runs may nest.
 import itertools
 from collections.abc import Callable
 
-from r2hybrid.bridge.boot import runtime
+from r2hybrid.bridge.boot import runtime, signal_stack_kept
 from r2hybrid.bridge.terms import Term, decode, encode
 from r2hybrid.errors import PrologError
 
@@ -22,7 +22,8 @@ def run(module: str, goal: Term, answer: Callable[[Term], Term] | None = None) -
     prolog, number = runtime(), next(_run_numbers)
     with prolog.attached():
         try:
-            kind, content = decode(prolog.step(encode(("start", number, module, goal))))
+            with signal_stack_kept():
+                kind, content = decode(prolog.step(encode(("start", number, module, goal))))
             while kind == "ask" and answer is not None:
                 kind, content = decode(prolog.step(f"answer({number},{encode(answer(content))})"))
         finally:

@@ -111,10 +111,12 @@ class Predictor:
             np.minimum(np.maximum(predictions, self._limits[0]), self._limits[1], out=predictions)
         return predictions
 
+    @interruptible()
     def applies(self, matrix: Floats) -> Flags:
         """Shape (rules, rows). The fallback applies where no rule does."""
         return np.concatenate([applies for _, applies, _ in self._blocks(matrix)], axis=1)
 
+    @interruptible()
     def contributions(self, matrix: Floats, limited: bool, out: Floats) -> None:
         """What each rule adds, with or without its limits, before the theory's own. `out` has shape (rules, rows)."""
         for rows, applies, values in self._blocks(matrix, limited):

@@ -1,6 +1,8 @@
+import ctypes
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -21,6 +23,22 @@ def test_a_python_exception_propagates_and_leaves_no_engine(error):
     with pytest.raises(error):
         asked(1, fail)
     assert run("r2_bridge", ("statistics", "engines")) == before
+
+
+def test_a_run_leaves_the_signal_stack_as_it_was():
+    def signal_stack():
+        stack = ctypes.create_string_buffer(64)
+        ctypes.CDLL(None).sigaltstack(None, stack)
+        return stack.raw
+
+    def before_during_and_after():
+        seen = [signal_stack()]
+        asked(1, lambda _: seen.append(signal_stack()) or 2)
+        return {*seen, signal_stack()}
+
+    assert len(before_during_and_after()) == 1
+    with ThreadPoolExecutor(1) as thread:
+        assert len(thread.submit(before_during_and_after).result()) == 1
 
 
 def test_runs_nest():
