@@ -92,6 +92,7 @@ def soak(fits: int, accidents: int) -> float:
             check(numbers, processes.map(theory_of, numbers, chunksize=10))
         peaks.append(peak_megabytes())
     faulthandler.cancel_dump_traceback_later()
+    print("Peak memory after each round, in MB:", *(f"{peak:.0f}" for peak in peaks))
     return peaks[-1] - peaks[1]
 
 

@@ -15,6 +15,9 @@ from r2hybrid.theory.rules import Condition, Factor, Interval, Limit, Model, One
 
 _FAR_FROM_ZERO = 5
 """A slope is written around a centre where 0 is this many ranges away, so that the intercept need not cancel it."""
+_CANCELLING = 6
+"""Slopes that together swing by more than this many ranges of the target cancel each other, as those of a spectrum do.
+Holding one of their inputs back would undo that, so only the prediction is limited."""
 _CENTRE_ROUNDING = 0.02
 """Making a product's centre a short number may move a prediction by this share of the rule's MAD."""
 
@@ -30,6 +33,7 @@ class Namer:
         self.by_name = {source.name: source for source in sources if isinstance(source, Numeric | Nominal)}
         # The user wrote the thresholds of known rules, so they stay as they are.
         self._thresholds = {(cut[1], cut[2]): float(cut[2]) for cuts in known for cut in cuts if cut[0] != "in"}
+        self._target_range = float(sample.target.max() - sample.target.min()) * sample.scales.target_unit
         self._columns: list[int] = sample.scales.in_terms.tolist()
         self._inputs = [source for column in self._columns if isinstance(source := sources[column], Numeric)]
 
@@ -61,6 +65,8 @@ class Namer:
             Term(polynomial[monomial], tuple(Factor(self._inputs[j].name, centre) for j, centre in monomial))
             for monomial in sorted(polynomial, key=lambda monomial: (len(monomial), monomial))
         )
+        swing = sum(abs(c) * (ranges[m[0][0]][1] - ranges[m[0][0]][0]) for m, c in fitted if len(m) == 1)
+        used = used if swing <= _CANCELLING * self._target_range else []
         limits = (self._limit(self._inputs[j], *ranges[j], conditions) for j in used)
         return Rule(conditions, Model(intercept, terms, tuple(limit for limit in limits if limit)), len(rows), mad)
 

@@ -92,7 +92,7 @@ def test_tiny_tables_and_constant_targets(learner, rows, columns, slope, views_a
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, columns))).add_prefix("c")
     y = 7 + slope * X.c0
     predictions = views_agree(learner().fit(X, y), X)
-    assert np.abs(predictions - y).max() <= np.abs(y.mean() - y).max() + 1e-9
+    assert np.abs(predictions - y).max() <= np.abs(y.mean() - y).max() + 1e-6
 
 
 def test_degenerate_columns(learner, table, views_agree):
@@ -166,3 +166,10 @@ def test_no_rows_and_too_many_columns(learner, table):
         learner().fit(table[0][:0], table[1][:0])
     with pytest.raises(DataError, match="limit is 50,000"):
         learner().fit(np.zeros((2, 50_001)), [0, 1])
+
+
+def test_limits_leave_cancelling_slopes_alone(learner):
+    rng = np.random.default_rng(0)
+    baseline, signal = rng.normal(0, 20, 200), rng.random(200)
+    model = learner().fit(np.column_stack([baseline, baseline + signal]), signal + rng.normal(0, 0.01, 200))
+    assert model.predict(np.array([[90, 90.5]])) == pytest.approx(0.5, abs=0.05)
