@@ -1,7 +1,7 @@
 """Commands that stream a table through a saved model."""
 
 from collections.abc import Iterator
-from enum import Enum
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _EXPLAINED_CELLS = 500_000
 
 
-class Form(str, Enum):
+class Form(StrEnum):
     TEXT = "text"
     CSV = "csv"
 

@@ -1,6 +1,6 @@
 """The rule learners by their names on the command line."""
 
-from enum import Enum
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,7 +16,7 @@ MaxRules = Annotated[int | None, Option(min=1, metavar="N", help="At most this m
 Committees = Annotated[int, Option(min=1, max=1000, metavar="N", help="Average this many additive theories.")]
 
 
-class Learner(str, Enum):
+class Learner(StrEnum):
     ADDITIVE = "additive"
     R2 = "r2"
     R2_NUMERIC = "r2-numeric"

@@ -1,6 +1,6 @@
 """Commands that present a saved model: as text, as a program, or as a report."""
 
-from enum import Enum
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -15,12 +15,12 @@ if TYPE_CHECKING:
     from r2hybrid.theory.theory import Theory
 
 
-class Language(str, Enum):
+class Language(StrEnum):
     PROLOG = "prolog"
     SQL = "sql"
 
 
-class Dialect(str, Enum):
+class Dialect(StrEnum):
     STANDARD = "standard"
     SQLITE = "sqlite"
 
