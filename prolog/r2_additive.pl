@@ -53,7 +53,11 @@ completed(Search0, Stage, MaxTerms, Theory0, Search-Theory) :-
     repriced(Stage, Given, Theory1, Search0, Search),
     revised(Search, Theory1, Theory).
 
-% One rule explains far more than is left, or much with no long tail of weak rules behind it.
+% Next to nothing is left. Or one rule explains far more than is left, or much with no tail of weak rules behind it.
+few_strong_rules(Search-theory([_, _|_], _)) :-
+    asked(Search, error, Error),
+    Error < 0.005,
+    !.
 few_strong_rules(Search-theory(Rules, Terms)) :-
     search_rows(Search, Rows),
     length(Rules, Count),
@@ -106,7 +110,7 @@ capped(Search, Most, Theory0, Theory) :-
     (   Count > Most
     ->  shrunk(Search, Most, Theory0, Theory1),
         Swaps is min(3*Most, 20),
-        swapped(Search, Swaps, Theory1, Theory)
+        swapped(Search, Most, Swaps, Theory1, Theory)
     ;   Theory = Theory0
     ).
 
@@ -131,8 +135,8 @@ weakest_rules(Search, Weakest, Theory0, Theory) :-
     sort(2, @=<, Rated, ByLoss),
     maplist(arg(3), ByLoss, Weakest).
 
-% A candidate may take the place of the rule that it specialises, or of one of the two weakest.
-swapped(Search, Swaps, Theory0, Theory) :-
+% A candidate may take a free place, or that of the rule that it specialises, or of one of the two weakest.
+swapped(Search, Most, Swaps, Theory0, Theory) :-
     weakest_rules(Search, Weakest, Theory0, Theory1),
     (   Swaps > 0,
         all_candidates(Search, Theory1, Candidates),
@@ -141,13 +145,18 @@ swapped(Search, Swaps, Theory0, Theory) :-
         search_prices(Search, Prices),
         condition_price(Prices, Bar),
         member(_-candidate(Conditions, Region, _, _), Best),
-        (   Rule = _-Region,
-            memberchk(Rule, Weakest)
-        ;   member(Rule, Spare)
+        (   Theory1 = theory(Rules, _),
+            length(Rules, Count),
+            Count < Most,
+            Replaced = []
+        ;   memberchk(Id-Region, Weakest),
+            Replaced = [Id-Region]
+        ;   member(Rule, Spare),
+            Replaced = [Rule]
         ),
-        edit(Search, Conditions, [Rule], Bar, Theory1, Theory2)
+        edit(Search, Conditions, Replaced, Bar, Theory1, Theory2)
     ->  revised(Search, Theory2, Theory3),
         Fewer is Swaps - 1,
-        swapped(Search, Fewer, Theory3, Theory)
+        swapped(Search, Most, Fewer, Theory3, Theory)
     ;   Theory = Theory1
     ).

@@ -6,7 +6,7 @@ from r2hybrid.compiling import kernel
 from r2hybrid.data.schema import Floats
 from r2hybrid.numeric.rowsets import Rows
 
-_PILE_SHARE, _PILE_ROWS = 0.05, 10
+_PILE_SHARE, _PILE_ROWS = 0.02, 10
 _FEW_VALUES = 8
 """A target with so few values piles up at each, without being cut off at any."""
 

@@ -36,8 +36,9 @@ def test_planted_rules_come_back(seed):
     assert kind == OneOf("kind", ("p", "s"))
 
 
-def test_exact_data_get_exact_coefficients():
-    X, y = planted(0, noise=0)
+@pytest.mark.parametrize("seed", range(4))
+def test_exact_data_get_exact_coefficients(seed):
+    X, y = planted(seed, noise=0)
     assert rmse(AdditiveR2Regressor().fit(X, y), X, y) < 1e-6
 
 

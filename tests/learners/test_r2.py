@@ -65,7 +65,7 @@ def test_each_rule_reports_its_own_coverage_and_mad(cars):
     applies = theory.predictor.applies(theory.predictor.encode(X))
     filled = X.fillna({"horsepower": theory.by_name["horsepower"].fill})
     for rule, rows in zip(theory.rules, applies, strict=False):
-        terms = [term.coefficient * filled[term.factors[0].attribute] for term in rule.model.terms]
+        terms = [t.coefficient * (filled[t.factors[0].attribute] - t.factors[0].centre) for t in rule.model.terms]
         assert rule.coverage == rows.sum() >= max(10, 2 * rule.model.size)
         assert rule.mad == pytest.approx((y - rule.model.intercept - sum(terms))[rows].abs().mean())
     assert applies[:-1].any(axis=0).all()

@@ -94,9 +94,10 @@ class AdditiveEvaluator:
         rule = -1 if isinstance(extended, str) else extended
         gone = np.array(replaced, np.int64) if replaced else _NONE
         tested = np.array([number for pair in bounds.items() for number in pair], np.float64)
-        gain, count, taken, lost, n_rows, twin = self.joint.rate(
-            self._sample.bits(conditions), rule, gone, tested, price
-        )
+        bits = self._sample.bits(conditions)
+        if len(replaced) == 1:
+            self.joint.uncap(bits ^ self.joint.design.covers[replaced[0]])
+        gain, count, taken, lost, n_rows, twin = self.joint.rate(bits, rule, gone, tested, price)
         self._on_trial = conditions, rule, gone, count, taken, gain, bounds
         return "rated", round(gain, 2), taken - lost, n_rows, "none" if twin == FREE else twin
 

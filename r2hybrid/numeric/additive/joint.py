@@ -24,6 +24,8 @@ _RIDGE_ROWS = 8.0
 _SHRINKAGE = 4.0
 _CAP, _FINAL_CAP = 2.5, 4.0
 """Residuals are capped at this many times their mean size: tightly in the search, and loosely in the last fit."""
+_GROSS = 25
+"""A residual of this many caps is a gross outlier."""
 _MAX_FIRST_INPUTS = 128
 _FIRST_RIDGES = 10.0 ** np.arange(1, -8, -1)
 
@@ -134,8 +136,7 @@ class JointFit:
         self.noise = max(squares * self.inflation, _NOISE_FLOOR)
         if size:
             self.cap = self._cap_ratio * max(absolute * self.inflation**0.5, _NOISE_FLOOR**0.5)
-            system.moments[:size] += correlate(self.design, size, rows, change)
-            times(system.inverse, system.moments, size, system.coefficients)
+            self._shift_target(rows, change)
             if self.noise < self._ridge_noise / 2 and n > 2 * self.n_terms:
                 system.ridges[:size] *= self.noise / self._ridge_noise
                 self._ridge_noise = self.noise
@@ -149,6 +150,28 @@ class JointFit:
         self._is_stale, self._cap_ratio = True, _CAP
         self.refresh()
         self._is_stale = True
+
+    def uncap(self, bits: Bits) -> None:
+        """Give the gross outliers among these rows their true targets, until the next refresh.
+
+        A row on the wrong side of a sharp cut looks like an outlier. Capped, it would seem to lose by changing sides.
+        """
+        weights, working, raw, _ = self.residuals
+        rows = rows_of(bits)
+        rows = rows[np.abs(raw[rows]) > _GROSS * self.cap]
+        if len(rows):
+            change = np.zeros(len(working))
+            change[rows], working[rows] = (
+                weights[rows] * (self.sample.target[rows] - working[rows]),
+                self.sample.target[rows],
+            )
+            self._shift_target(bits, change)
+            self._is_stale = True
+
+    def _shift_target(self, bits: Bits, change: Floats) -> None:
+        system, size = self.system, self.size
+        system.moments[:size] += correlate(self.design, size, bits, change)
+        times(system.inverse, system.moments, size, system.coefficients)
 
     def noises(self, rules: slice = slice(None)) -> Floats:
         """The noise variance on each rule's rows."""
