@@ -17,8 +17,8 @@ Prices, like gains, are in units of noise variance.
 %   Table is table(Rows, Columns, Discount), and the theory has Terms
 %   coefficients. Found is how many rules the growth has added.
 %
-%   The base price is the gain that chance could give. For a condition it
-%   rises with the columns to choose from, and falls as the rules found show
+%   The base price is the gain that chance could give. It rises with the
+%   columns to choose from, and for a condition falls as the rules found show
 %   that the table has structure. On many rows, gains too small to matter
 %   are still no chance, so prices rise with the rows for each coefficient.
 %
@@ -39,7 +39,7 @@ prices(growth, Table, Found, Terms, Prices) :-
     prices(revision, Table, Hoped, Larger, Prices).
 prices(revision, table(Rows, Columns, Discount), Found, Terms, prices(Term, Condition)) :-
     Scale is Discount * (1 + Rows/(29*(Terms + 70))),
-    Term is round(300*Scale)/100.0,
+    Term is round(300*Scale*(1 + log(max(1, Columns/128))))/100.0,
     Condition is Scale * (13 + 3*log(max(1, Columns)) - 2.4*log(max(1, min(Found + 1, 30)))).
 prices(leftovers, table(Rows, Columns, Discount), _, Terms, Prices) :-
     Dearer is 1.7*Discount,

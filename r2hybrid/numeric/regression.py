@@ -7,9 +7,24 @@ from r2hybrid.data.schema import Floats
 from r2hybrid.numeric.rowsets import Rows
 from r2hybrid.numeric.sample import Ints
 
+MAX_SLOPES = 128
 _EXACT = 1e-14
 """A fit is exact once it leaves this share of the target's variance."""
 _LOOK_AHEAD = 2
+
+
+def shortlist(gains: Floats, chance: float) -> Ints:
+    """Up to `MAX_SLOPES` inputs, in order, of those whose gain is not negative.
+
+    Of more, it takes those whose gain is beyond `chance`, and an even spread of the others. Taking only the best would
+    flatter them, and of a spectrum would take one narrow band.
+    """
+    usable = np.flatnonzero(gains >= 0)
+    if len(usable) <= MAX_SLOPES:
+        return usable
+    best = np.argsort(-gains.astype(np.float32), kind="stable")[: MAX_SLOPES // 2]
+    best = best[gains[best] > 2 * np.log(len(usable)) * chance]
+    return np.union1d(best, usable[np.linspace(0, len(usable) - 1, MAX_SLOPES - len(best)).astype(int)])
 
 
 @reordering_kernel

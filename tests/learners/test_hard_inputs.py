@@ -173,3 +173,11 @@ def test_limits_leave_cancelling_slopes_alone(learner):
     baseline, signal = rng.normal(0, 20, 200), rng.random(200)
     model = learner().fit(np.column_stack([baseline, baseline + signal]), signal + rng.normal(0, 0.01, 200))
     assert model.predict(np.array([[90, 90.5]])) == pytest.approx(0.5, abs=0.05)
+
+
+def test_thousands_of_useless_columns_are_left_out(learner):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(700, 3000))
+    y = 3 * X[:, 17] + 4 * (X[:, 2990] > 0) + rng.normal(0, 0.3, 700)
+    model = learner().fit(X[:200], y[:200])
+    assert np.abs(model.predict(X[200:]) - y[200:]).mean() < 0.35

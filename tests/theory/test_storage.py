@@ -23,7 +23,7 @@ reusing_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fix
 
 
 def cases():
-    return pd.read_csv(FORMAT_1 / "cases.csv", parse_dates=["built"], float_precision="round_trip")
+    return pd.read_csv(FORMAT_1 / "cases.csv", parse_dates=["built"])
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -14,7 +14,7 @@ from r2hybrid.numeric.additive.residuals import Residuals, update
 from r2hybrid.numeric.additive.system import System, refit, times
 from r2hybrid.numeric.extents import piled_ends
 from r2hybrid.numeric.lanes import WIDTH
-from r2hybrid.numeric.regression import dot
+from r2hybrid.numeric.regression import MAX_SLOPES, dot, shortlist
 from r2hybrid.numeric.rowsets import Bits, rows_of
 from r2hybrid.numeric.sample import Fit, Ints
 
@@ -26,7 +26,6 @@ _CAP, _FINAL_CAP = 2.5, 4.0
 """Residuals are capped at this many times their mean size: tightly in the search, and loosely in the last fit."""
 _GROSS = 25
 """A residual of this many caps is a gross outlier."""
-_MAX_FIRST_INPUTS = 128
 _FIRST_RIDGES = 10.0 ** np.arange(1, -8, -1)
 
 
@@ -36,7 +35,7 @@ class JointFit:
     def __init__(self, layout: Layout, weights: Floats) -> None:
         self.sample = sample = layout.sample
         n, self.ones = sample.n_rows, len(sample.inputs) - 1
-        slots, rules = min(self.ones, _MAX_FIRST_INPUTS) + 96, 32
+        slots, rules = min(self.ones, MAX_SLOPES) + 96, 32
         self.design = Design(
             sample.inputs,
             np.zeros((rules, len(sample.everything)), np.uint64),
@@ -76,8 +75,7 @@ class JointFit:
         self.refresh()
         design, bench, rows = self.design, self.bench, rows_of(self.sample.everything)
         means, gains, *_ = describe_region(rows, bench.blocks, self.residuals.heads)
-        ranked = np.argsort(-gains[: self.ones].astype(np.float32), kind="stable")[:_MAX_FIRST_INPUTS]
-        inputs = np.sort(ranked[gains[ranked] >= 0])
+        inputs = shortlist(gains[: self.ones], self.noise)
         total = 1 + len(inputs)
         design.factors[:total] = self.ones
         design.factors[1:total, 0], design.centres[1:total, 0] = inputs, means[inputs]

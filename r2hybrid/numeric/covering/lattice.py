@@ -10,12 +10,10 @@ import numpy as np
 
 from r2hybrid.compiling import kernel
 from r2hybrid.data.schema import Floats
-from r2hybrid.numeric.regression import dot, residuals_of, select, tabulate
+from r2hybrid.numeric.regression import dot, residuals_of, select, shortlist, tabulate
 from r2hybrid.numeric.rowsets import Rows
 from r2hybrid.numeric.sample import Fit, Ints, Sample
 
-_MAX_SLOPES = 128
-"""Of more inputs than this, a region's models choose among those that correlate best."""
 _MAX_TERMS = 24
 _ROWS_A_TERM = 2.5
 _NEW_IN_SLOPE, _NEW_IN_PRODUCT = 1e-7, 0.02
@@ -109,7 +107,9 @@ class Region:
         self._columns, self._means = tabulate(sample.inputs, rows, self._roots, self._factors, self._centres)
         self._input_means, gains = self._means, _explained(self._columns, self._target)
         self._ranked = (-gains).argsort(kind="stable")[: np.count_nonzero(gains >= 0)]
-        self._pool = np.sort(self._ranked[:_MAX_SLOPES])
+        self._pool = shortlist(gains, dot(self._target, self._target) / len(rows))
+        # On a wide table chance grows faster: the best of p useless columns gains about 2 ln(p).
+        self._slope_price = _price(len(self._ranked) ** 2 // max(len(self._pool), 1))
         self._least_new = np.full(len(self._pool), _NEW_IN_SLOPE)
         if len(self._pool) < len(gains):
             self._factors, self._centres = self._factors[self._pool], self._centres[self._pool]
@@ -132,7 +132,7 @@ class Region:
     def products(self) -> Fitted | None:
         """Slopes and products of two centred inputs; where any of those pay, products of three as well."""
         factors, centres, columns, means = self._factors, self._centres, self._columns, self._means
-        prices, fitted, ones = [_price(len(columns))] * len(columns), None, len(self.sample.inputs) - 1
+        prices, fitted, ones = [self._slope_price] * len(columns), None, len(self.sample.inputs) - 1
         for degree, count in _LEADING.items():
             leading = self.leading[:count]
             places = _products(len(leading), degree)
@@ -157,7 +157,7 @@ class Region:
 
     @cached_property
     def _linear_selection(self) -> tuple[Ints, Floats]:
-        prices = np.full(len(self._pool), _price(len(self._pool)))
+        prices = np.full(len(self._pool), self._slope_price)
         return select(self._columns, self._target, prices, self._least_new, self._most, _SHRINKAGE)
 
     def _fitted(self, factors: Ints, centres: Floats, means: Floats, chosen: Ints, slopes: Floats) -> Fitted:
