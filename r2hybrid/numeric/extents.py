@@ -29,6 +29,13 @@ def mean_over(values: Floats, weights: Floats, rows: Rows) -> float:
 
 
 @kernel
+def threshold_between(low: float, high: float) -> float:
+    """Halfway, or `low` where the two are so close that halfway would round to `high`."""
+    halfway = low + (high - low) / 2
+    return halfway if halfway < high else low
+
+
+@kernel
 def gap_around(values: Floats, threshold: float) -> tuple[float, float]:
     """The highest value up to the threshold, and the lowest beyond it."""
     below, above = -np.inf, np.inf

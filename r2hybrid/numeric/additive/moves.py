@@ -9,6 +9,7 @@ from r2hybrid.compiling import inlined, kernel
 from r2hybrid.data.schema import Floats
 from r2hybrid.numeric.additive.design import Design, term_value
 from r2hybrid.numeric.additive.residuals import Residuals
+from r2hybrid.numeric.extents import threshold_between
 from r2hybrid.numeric.rowsets import Bits, Rows
 from r2hybrid.numeric.sample import Ints
 
@@ -52,9 +53,8 @@ def slide(
             row = order[i]
             if others[row >> 6] >> np.uint64(row & 63) & np.uint64(1):
                 if passed and values[row] != previous and gain > best:
-                    low, high = min(previous, values[row]), max(previous, values[row])
-                    halfway = low + (high - low) / 2
-                    best, best_threshold = gain, halfway if halfway < high else low
+                    best = gain
+                    best_threshold = threshold_between(min(previous, values[row]), max(previous, values[row]))
                 gain += _toggle_gain(design, slots, coefficients, residuals, cap, row, joins)
                 passed, previous = passed + 1, values[row]
             i += step

@@ -9,6 +9,7 @@ import numpy as np
 from r2hybrid.data.schema import Floats
 from r2hybrid.numeric.covering.cuts import N_SLOPES, best_cuts, sort_keys
 from r2hybrid.numeric.covering.lattice import MODELS, Fitted, Region
+from r2hybrid.numeric.extents import threshold_between
 from r2hybrid.numeric.regression import residuals_of
 from r2hybrid.numeric.rowsets import Bits, Rows, count_rows, rows_of
 from r2hybrid.numeric.sample import Cut, Ints, Sample
@@ -118,6 +119,4 @@ class CoveringEvaluator:
         if self._sample.scales.n_levels[column]:
             fewer = order[:place] if 2 * place <= len(order) else order[place:]  # absent levels join the larger side
             return "in", column, np.unique(self._sample.values[column, rows[fewer]]).astype(int).tolist()
-        low, high = keys.item(order[place - 1]), keys.item(order[place])
-        halfway = low + (high - low) / 2
-        return "=<", column, halfway if halfway < high else low
+        return "=<", column, threshold_between(keys.item(order[place - 1]), keys.item(order[place]))
