@@ -14,7 +14,7 @@ from output import argument_parser, print_markdown, with_progress
 
 from r2hybrid import R2Regressor
 from r2hybrid.bridge.boot import Runtime
-from r2hybrid.learners.problem import Problem
+from r2hybrid.search.problem import Problem
 
 SWEEPS = {
     "rows": [(rows, 10) for rows in (100, 1000, 10_000, 100_000)],

@@ -7,15 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from r2hybrid import baselines
     from r2hybrid.data import datasets
     from r2hybrid.data.reading import read_table
+    from r2hybrid.estimators.additive import AdditiveR2Regressor
+    from r2hybrid.estimators.loading import load
+    from r2hybrid.estimators.r2 import R2Regressor
     from r2hybrid.evaluation import metrics, plots
     from r2hybrid.evaluation.comparison import compare
     from r2hybrid.evaluation.report import report_html
-    from r2hybrid.learners import baselines
-    from r2hybrid.learners.additive import AdditiveR2Regressor
-    from r2hybrid.learners.loading import load
-    from r2hybrid.learners.r2 import R2Regressor
 
 __all__ = [
     "AdditiveR2Regressor",
@@ -31,16 +31,16 @@ __all__ = [
 ]
 
 _MODULES = {
-    "baselines": "learners.baselines",
+    "baselines": "baselines",
     "datasets": "data.datasets",
     "metrics": "evaluation.metrics",
     "plots": "evaluation.plots",
 }
 _MEMBERS = {
-    "AdditiveR2Regressor": "learners.additive",
-    "R2Regressor": "learners.r2",
+    "AdditiveR2Regressor": "estimators.additive",
+    "R2Regressor": "estimators.r2",
     "compare": "evaluation.comparison",
-    "load": "learners.loading",
+    "load": "estimators.loading",
     "report_html": "evaluation.report",
     "read_table": "data.reading",
 }

@@ -45,7 +45,7 @@ class _Notice(event.Listener):
 
     def on_start(self, compilation: event.Event) -> None:
         module = compilation.data["dispatcher"].py_func.__module__ or ""
-        if module.startswith("r2hybrid.numeric") and self._unsaid.acquire(blocking=False):
+        if module.startswith("r2hybrid.") and self._unsaid.acquire(blocking=False):
             print("r2hybrid: compiling its numeric kernels. This happens once.", file=sys.stderr, flush=True)
 
     def on_end(self, compilation: event.Event) -> None:

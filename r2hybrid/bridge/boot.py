@@ -51,7 +51,7 @@ class Runtime:
             atexit.unregister(core.cleanupProlog)  # it can crash the interpreter on its way out
         self._call_flags = core.PL_Q_NODEBUG | core.PL_Q_CATCH_EXCEPTION
         self._text_flags = core.CVT_STRING | core.REP_UTF8
-        bridge = encode(str(SOURCES / "r2_bridge.pl"))
+        bridge = encode(str(SOURCES / "runtime" / "r2_bridge.pl"))
         self._call(self.library.PL_predicate(b"once", 1, b"user"), f"use_module({bridge},[])")
         self._step = self.library.PL_predicate(b"step", 2, b"r2_bridge")
 

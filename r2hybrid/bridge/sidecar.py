@@ -18,8 +18,8 @@ def sidecar(module: str) -> Iterator[Callable[[Term], Term]]:
     """Run `module:serve`, and give a function that sends it a term and returns its reply."""
     command = [swipl(), "-q", "-f", "none", "--no-packs", "--stack-limit=256m", "-g", f"{module}:serve", "-t", "halt"]
     process = subprocess.Popen(
-        [*command, f"{module}.pl"], cwd=SOURCES, env=environment(), stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-        start_new_session=True,
+        [*command, f"search/{module}.pl"], cwd=SOURCES, env=environment(), stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE, start_new_session=True,
     )  # fmt: skip
     requests, replies = process.stdin, process.stdout
     assert requests and replies

@@ -37,10 +37,10 @@ def compare(
     Example:
       r2hybrid compare cars.csv --target mpg --plot errors.png
     """
+    from r2hybrid.baselines.regressors import PAPER
     from r2hybrid.cli.examples import training_examples
     from r2hybrid.cli.summary import describe
     from r2hybrid.evaluation import comparison
-    from r2hybrid.learners.baselines import PAPER
 
     check_destination(output, table.path, background)
     check_destination(plot, table.path, background)

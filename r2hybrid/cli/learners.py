@@ -9,7 +9,7 @@ from typer import Option
 from r2hybrid.errors import R2Error
 
 if TYPE_CHECKING:
-    from r2hybrid.learners.base import RuleRegressor
+    from r2hybrid.estimators.base import RuleRegressor
 
 Background = Annotated[Path | None, Option(metavar="FILE", help="A Prolog file of features, concepts and constraints.")]
 MaxRules = Annotated[int | None, Option(min=1, metavar="N", help="At most this many additive rules.")]

@@ -19,7 +19,7 @@ def shell(model: ModelPath, table: TableInput) -> None:
       r2hybrid shell model.json cars.csv
       ?- why([weight=3200, origin=usa]).
     """
-    from r2hybrid.export import session
+    from r2hybrid.query import session
 
     raise Exit(session.shell(*_theory_and_examples(model, table)))
 
@@ -38,7 +38,7 @@ def query(
       r2hybrid query model.json "predict([weight=3200, origin=usa], Y)"
       r2hybrid query model.json cars.csv "example(Row, _Case, Y), predict(_Case, P), abs(P - Y) > 8"
     """
-    from r2hybrid.export import session
+    from r2hybrid.query import session
 
     if goal is None:
         goal, table = table.argument, table._replace(argument=None)

@@ -99,8 +99,8 @@ def report(
       r2hybrid report model.json cars.csv -o report.html
     """
     from r2hybrid.cli.examples import model_examples, target_of
+    from r2hybrid.estimators.loading import load
     from r2hybrid.evaluation.report import report_html
-    from r2hybrid.learners.loading import load
 
     fitted = load(model)
     check_destination(output, model, table.path, fitted.background, background)

@@ -12,8 +12,8 @@ from sklearn.model_selection import GroupKFold, KFold, check_cv
 from sklearn.utils import _safe_indexing as rows_of
 
 from r2hybrid.errors import DataError
+from r2hybrid.estimators.base import check_number
 from r2hybrid.evaluation import metrics
-from r2hybrid.learners.base import check_number
 
 _ERRORS = {"mad": metrics.mae, "mse": metrics.mse, "rmse": metrics.rmse, "nmse": metrics.nmse, "r2": metrics.r2}
 METRICS = (*_ERRORS, "adjusted_r2")

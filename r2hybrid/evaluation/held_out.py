@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from r2hybrid.data.schema import Floats
 from r2hybrid.errors import BackgroundError, DataError, R2Error
-from r2hybrid.learners.base import RuleRegressor
+from r2hybrid.estimators.base import RuleRegressor
 from r2hybrid.theory.storage import digest_of
 
 

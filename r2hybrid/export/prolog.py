@@ -1,11 +1,9 @@
 """A theory as one Prolog file: its rules as facts, and then the library that questions them."""
 
-import re
 from collections.abc import Iterable, Iterator
-from functools import cache
 
-from r2hybrid.bridge.locate import SOURCES
 from r2hybrid.data.schema import Attribute, Nominal, Numeric
+from r2hybrid.export.prolog_library import library
 from r2hybrid.export.prolog_terms import amount, atom, level, number
 from r2hybrid.theory.features import Expression, Operation
 from r2hybrid.theory.rules import Concept, Condition, Factor, Limit, Missing, Model, OneOf, Rule, Term
@@ -14,8 +12,6 @@ from r2hybrid.theory.theory import Theory
 
 _WIDTH = 100
 _INDENT = " " * 4
-_HEADER = re.compile(r"^:- module\(.*?\]\)\.\n", re.MULTILINE | re.DOTALL)
-_OWN_IMPORT = re.compile(r"^:- (?:use_module|reexport)\((r2_\w+).*?\)\.\n", re.MULTILINE | re.DOTALL)
 _PREAMBLE = """\
 :- encoding(utf8).
 :- op(700, xfx, in).
@@ -34,7 +30,7 @@ def to_prolog(theory: Theory) -> str:
     sections += [list(_rule_facts(theory, position, rule)) for position, rule in enumerate(theory.all_rules)]
     sections += [list(_definitions(theory)), list(_settings(theory)), list(_domains(theory))]
     facts = "\n\n".join("\n".join(section) for section in sections if section)
-    return f"{facts}\n\n\n% The rest of this file is the same for every theory.\n{_library()}\n:- prepare_theory.\n"
+    return f"{facts}\n\n\n% The rest of this file is the same for every theory.\n{library()}\n:- prepare_theory.\n"
 
 
 def condition_terms(theory: Theory, conditions: Iterable[Condition]) -> Iterator[str]:
@@ -50,22 +46,6 @@ def condition_terms(theory: Theory, conditions: Iterable[Condition]) -> Iterator
             for operator, bound in ((">", condition.above), ("=<", condition.up_to)):
                 if bound is not None:
                     yield f"{atom(condition.attribute)} {operator} {_amount(theory, condition.attribute, bound)}"
-
-
-@cache
-def _library() -> str:
-    """The module r2_queries and all that it imports, as plain clauses."""
-    bodies: dict[str, str] = {}
-
-    def include(module: str) -> None:
-        if module not in bodies:
-            source = (SOURCES / f"{module}.pl").read_text(encoding="utf-8")
-            for imported in _OWN_IMPORT.findall(source):
-                include(imported)
-            bodies[module] = _OWN_IMPORT.sub("", _HEADER.sub("", source)).replace("/** <module>", "/*")
-
-    include("r2_queries")
-    return "\n".join(bodies.values())
 
 
 def _rule_facts(theory: Theory, position: int, rule: Rule) -> Iterator[str]:

@@ -12,7 +12,7 @@ from r2hybrid.bridge.locate import environment, swipl
 from r2hybrid.data.schema import Nominal, Numeric
 from r2hybrid.export.prolog import to_prolog
 from r2hybrid.export.prolog_terms import atom, example_facts
-from r2hybrid.export.session import query
+from r2hybrid.query.session import query
 from r2hybrid.theory.features import Feature, Operation
 from r2hybrid.theory.rules import Concept, Factor, Interval, Limit, Missing, Model, OneOf, Rule, Term
 from r2hybrid.theory.theory import Theory

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from theories import AWKWARD_LEVELS, AWKWARD_NAMES, COMBINATIONS, random_rows, random_theory
 
 from r2hybrid import AdditiveR2Regressor, R2Regressor, load
-from r2hybrid.export.session import query
+from r2hybrid.query.session import query
 from r2hybrid.theory.explanation import explain
 from r2hybrid.theory.theory import Theory
 

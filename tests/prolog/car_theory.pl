@@ -3,7 +3,7 @@
             use_theory/1,               % +Facts
             near/2                      % +Value, +Expected
           ]).
-:- reexport('../../prolog/r2_queries').
+:- reexport('../../prolog/analysis/r2_queries').
 :- use_module(library(lists), [append/3, member/2]).
 
 /** <module> Small theories about cars, whose answers can be worked by hand

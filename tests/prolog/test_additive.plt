@@ -1,6 +1,6 @@
 :- use_module(library(plunit)).
-:- use_module('../../prolog/r2_additive').
-:- use_module('../../prolog/r2_prices').
+:- use_module('../../prolog/search/r2_additive').
+:- use_module('../../prolog/search/r2_prices').
 :- use_module(toy_table).
 
 :- begin_tests(additive).

@@ -1,6 +1,6 @@
 :- use_module(library(plunit)).
-:- use_module('../../prolog/r2_conditions').
-:- use_module('../../prolog/r2_specialise').
+:- use_module('../../prolog/logic/r2_conditions').
+:- use_module('../../prolog/logic/r2_specialise').
 
 :- begin_tests(conditions).
 

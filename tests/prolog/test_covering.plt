@@ -1,5 +1,5 @@
 :- use_module(library(plunit)).
-:- use_module('../../prolog/r2_covering').
+:- use_module('../../prolog/search/r2_covering').
 :- use_module(toy_table).
 
 :- begin_tests(covering).

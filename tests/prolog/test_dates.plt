@@ -1,5 +1,5 @@
 :- use_module(library(plunit)).
-:- use_module('../../prolog/r2_dates').
+:- use_module('../../prolog/theory/r2_dates').
 
 :- begin_tests(dates).
 

@@ -1,5 +1,5 @@
 :- use_module(library(plunit)).
-:- use_module('../../prolog/r2_formulas').
+:- use_module('../../prolog/theory/r2_formulas').
 
 :- begin_tests(formulas).
 

@@ -18,6 +18,6 @@ def test_plunit(path):
     assert "passed" in prolog("-g", "run_tests", "-t", "halt", path)
 
 
-@pytest.mark.parametrize("path", sorted(SOURCES.glob("*.pl")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(SOURCES.rglob("*.pl")), ids=lambda path: path.stem)
 def test_a_module_loads_without_a_warning_and_calls_nothing_undefined(path):
     assert prolog("-q", "-g", "list_undefined", "-t", "halt", path) == ""

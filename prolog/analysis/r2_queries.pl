@@ -1,0 +1,30 @@
+:- module(r2_queries,
+          [ prepare_theory/0
+          ]).
+:- reexport('../theory/r2_facts', except([must_be_attribute/1, must_be_column/1, must_be_rule/1, unknown_name/3, target_unit/1])).
+:- reexport('../theory/r2_predict', [predict/2]).
+:- reexport('../theory/r2_why').
+:- reexport(r2_lookups).
+:- reexport(r2_bounds).
+:- reexport(r2_counterfactual).
+:- reexport(r2_monotonicity).
+:- use_module('../theory/r2_layout', [lay_out_theory/0]).
+:- use_module('../theory/r2_points', [prepare_points/0]).
+:- use_module('../theory/r2_predict', [compile_rules/0]).
+:- use_module(r2_taylor, [forget_expansions/0]).
+
+/** <module> Questions to a theory
+
+An exported theory holds this module and all that it imports, without their
+headers. So no two of them may define the same predicate.
+*/
+
+%!  prepare_theory is det.
+%
+%   Compile the theory's facts. Call it again after changing them.
+
+prepare_theory :-
+    lay_out_theory,
+    prepare_points,
+    compile_rules,
+    forget_expansions.

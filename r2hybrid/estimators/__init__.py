@@ -1,0 +1,1 @@
+"""The rule learners, as scikit-learn estimators."""

@@ -1,0 +1,1 @@
+"""From a structure, a loss and rows to coefficients. It knows no search."""

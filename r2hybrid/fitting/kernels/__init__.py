@@ -1,0 +1,1 @@
+"""The compiled loops beneath the fitting and the searches."""

@@ -1,0 +1,89 @@
+"""Training rows as the searches see them: numbered columns without gaps, and conditions on those numbers."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from r2hybrid.data.schema import Floats
+from r2hybrid.fitting.kernels.rowsets import Bits, pack
+
+Cut = tuple[str, int, Any]
+"""A condition as Prolog has it: (">", column, threshold), ("=<", column, threshold) or ("in", column, [level, ...])."""
+Ints = NDArray[np.int64]
+Mapper = Callable[..., Iterable[Any]]
+"""Like `map`, and perhaps in threads."""
+
+_MAX_CACHED_WORDS = 2**21
+
+
+class Scales(NamedTuple):
+    """Kernels work on (value - centre) / unit, so that no column's offset or scale matters."""
+
+    n_levels: Ints
+    """For each column; 0 where it is numeric."""
+    centres: Floats
+    units: Floats
+    target_centre: float
+    target_unit: float
+    in_conditions: Ints
+    """The columns that conditions may test."""
+    in_terms: Ints
+    """The columns that models may use."""
+
+
+class Sample:
+    """`values` has shape (columns, rows). `target` is standardised, and `weights` are positive with a mean near 1."""
+
+    def __init__(self, values: Floats, target: Floats, weights: Floats, scales: Scales) -> None:
+        self.values, self.target, self.weights, self.scales = values, target, weights, scales
+        self.n_rows = len(target)
+        self.everything = pack(np.ones(self.n_rows, bool))
+        self._bits: dict[Cut, Bits] = {}
+
+    def take(self, rows: Ints) -> "Sample":
+        return Sample(self.values.take(rows, axis=1), self.target[rows], self.weights[rows], self.scales)
+
+    @cached_property
+    def inputs(self) -> Floats:
+        """The standardised `in_terms` columns, then a row of ones: every term is a product of these."""
+        columns = self.scales.in_terms
+        inputs = np.empty((len(columns) + 1, self.n_rows))
+        np.subtract(self.values[columns], self.scales.centres[columns, None], out=inputs[:-1])
+        inputs[:-1] /= self.scales.units[columns, None]
+        inputs[-1] = 1.0
+        return inputs
+
+    def bits(self, conditions: Iterable[Cut]) -> Bits:
+        """The rows that meet all conditions. The caller must not change the result."""
+        bits = self.everything
+        for condition in conditions:
+            key = ("in", condition[1], tuple(condition[2])) if condition[0] == "in" else condition
+            known = self._bits.get(key)
+            if known is None:
+                if len(self._bits) * len(bits) > _MAX_CACHED_WORDS:
+                    self._bits.clear()
+                known = self._bits[key] = pack(self._holds(*condition))
+            bits = known if bits is self.everything else bits & known
+        return bits
+
+    def _holds(self, operator: str, column: int, operand: Any) -> NDArray[np.bool_]:
+        values = self.values[column]
+        if operator == "in":
+            wanted = np.zeros(self.scales.n_levels[column], bool)
+            wanted[operand] = True
+            return wanted.take(values.astype(np.intp))
+        return values > operand if operator == ">" else values <= operand
+
+
+class Fit(NamedTuple):
+    """A model in standardised units. Term t is the product over f of `inputs[factors[t, f]] - centres[t, f]`.
+
+    The first term is the intercept. Unused factors name the row of ones, with a centre of 0.
+    """
+
+    factors: Ints
+    centres: Floats
+    coefficients: Floats

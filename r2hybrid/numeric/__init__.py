@@ -1,1 +1,0 @@
-"""Kernels, regression, and the evaluators that answer the questions of a search."""

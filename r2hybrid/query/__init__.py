@@ -1,0 +1,1 @@
+"""Question a theory in Prolog: one goal from Python, or many in a shell."""

@@ -1,0 +1,172 @@
+"""Apply a background file to a training table."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from r2hybrid.bridge.terms import Term
+from r2hybrid.data.schema import Nominal, Numeric
+from r2hybrid.fitting.sample import Cut
+from r2hybrid.search.background.program import Program
+from r2hybrid.search.background.vocabulary import Vocabulary, term_text
+from r2hybrid.search.naming import Namer
+from r2hybrid.search.problem import Problem
+from r2hybrid.search.training import Training
+from r2hybrid.theory.rules import Concept, Condition, Interval, Missing, OneOf, Test
+
+MAX_DEFINITIONS = 10_000
+"""Of features, of concepts and of known rules."""
+_MAX_CELLS = 500_000_000
+_BLANK = ("any", "value")
+
+
+class RuleConstraints(NamedTuple):
+    """The file's `forbid(rule(Conditions))`, put to it in the user's own names."""
+
+    program: Program
+    vocabulary: Vocabulary
+    namer: Namer
+
+    @contextmanager
+    def judging(self) -> Iterator[Callable[[list[Cut]], Term]]:
+        with self.program.running() as ask:
+            verdicts: dict[tuple[Condition, ...], Term] = {}
+
+            def forbidden(cuts: list[Cut]) -> Term:
+                conditions = self.namer.conditions(cuts)
+                if conditions not in verdicts:
+                    terms = [term for condition in conditions for term in self.vocabulary.as_terms(condition)]
+                    verdicts[conditions] = ask(("forbidden", terms)) if terms else "false"
+                return verdicts[conditions]
+
+            yield forbidden
+
+
+def apply_background(path: str | os.PathLike[str], training: Training) -> Problem:
+    """Add the file's features and concepts to the training table, and return the problem that the search must solve."""
+    program = Program.read(path, training.attributes)
+    with program.running() as ask:
+        return _Reading(program, ask, training).problem()
+
+
+class _Reading:
+    def __init__(self, program: Program, ask: Callable[[Term], Term], training: Training) -> None:
+        self._program, self._ask, self._training = program, ask, training
+        self._vocabulary = Vocabulary(training.attributes, lenient=training.is_part)
+
+    def problem(self) -> Problem:
+        features, concepts, rules = (
+            self._solutions("feature", 2),
+            self._solutions("concept", 2),
+            self._solutions("known_rule", 1),
+        )
+        mentions = self._ask("mentions")
+        if not (features or concepts or rules or mentions):
+            raise self._program.fault(0, "it gives no feature/2, concept/2, forbid/1 or known_rule/1.")
+        self._add_features(features)
+        self._add_concepts(concepts)
+        known = []
+        for _, line, solution in rules:
+            with self._blaming(line, solution):
+                known.append(
+                    [cut for condition in self._vocabulary.conditions(solution[1]) for cut in self._cuts(condition)]
+                )
+        is_constrained = self._check_mentions(mentions)
+        bans = self._ask(("bans", list(self._vocabulary.terms.values())))
+        sample = self._training.sample(self._columns(bans, "condition"), self._columns(bans, "term"))
+        for (_, line, solution), cuts in zip(rules, known, strict=True):
+            if not sample.bits(cuts).any() and not self._training.is_part:
+                raise self._program.fault(line, f"in {term_text(solution)}, no training row meets the conditions.")
+        known = [cuts for cuts in known if cuts and sample.bits(cuts).any()]
+        constraints = RuleConstraints(
+            self._program, self._vocabulary, Namer(self._training.sources, sample, None, known)
+        )
+        return Problem(sample, known, constraints.judging if is_constrained else None, None)
+
+    def _solutions(self, name: str, arity: int) -> list[Term]:
+        solutions: list[Term] = self._ask(("solutions", ("/", name, arity), MAX_DEFINITIONS + 1))
+        if len(solutions) > MAX_DEFINITIONS or len(solutions) * len(self._training.y) > _MAX_CELLS:
+            limit = min(MAX_DEFINITIONS, _MAX_CELLS // len(self._training.y))
+            raise self._program.fault(solutions[-1][1], f"{name}/{arity} has more than {limit:,} solutions, the limit.")
+        return solutions
+
+    @contextmanager
+    def _blaming(self, line: int, clause: Term) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, OverflowError, RecursionError) as error:
+            text = "a clause" if isinstance(error, RecursionError) else term_text(clause)[:200]
+            raise self._program.fault(line, f"in {text}, {error}") from None
+
+    def _add_features(self, solutions: list[Term]) -> None:
+        new = []
+        for _, line, solution in solutions:
+            with self._blaming(line, solution):
+                new += [(line, solution)] * self._vocabulary.define(*solution[1:])
+        for line, solution in new:
+            with self._blaming(line, solution):
+                name = term_text(solution[1])
+                self._training.add_feature(name, self._vocabulary.expression(solution[2]))
+                self._vocabulary.attributes[name] = self._training.features[-1].attribute
+
+    def _add_concepts(self, solutions: list[Term]) -> None:
+        for _, line, solution in solutions:
+            with self._blaming(line, solution):
+                if self._vocabulary.define(*solution[1:]):
+                    tests = [
+                        test for condition in self._vocabulary.conditions(solution[2]) for test in _tests(condition)
+                    ]
+                    concept = self._vocabulary.concepts[term_text(solution[1])] = Concept(
+                        term_text(solution[1]), tuple(tests)
+                    )
+                    self._training.add_condition(concept)
+
+    def _check_mentions(self, mentions: list[Term]) -> bool:
+        """Check the names in the clauses of forbid/1, and say whether any of them is about whole rules."""
+        is_constrained = False
+        for _, line, mention in mentions:
+            with self._blaming(line, "forbid/1"):
+                match mention:
+                    case ("forbid", ("condition" | "term", name)):
+                        if repr(_BLANK) not in repr(name):
+                            self._vocabulary.check_name(name)
+                    case ("forbid", ("rule", _) | ("any", "value")):
+                        is_constrained = True
+                    case ("forbid", other):
+                        raise ValueError(f"{term_text(other)} is none of condition(A), term(A) and rule(Conditions).")
+                    case ("in", name, list(levels)):
+                        self._vocabulary.condition(("in", name, [level for level in levels if level != _BLANK]))
+                    case (_, name, _):
+                        self._vocabulary.check_name(name)
+        return is_constrained
+
+    def _cuts(self, condition: Condition) -> list[Cut]:
+        sources = self._training.sources
+        if isinstance(condition, Concept | Missing):
+            flag = replace(condition, negated=False)
+            if flag not in sources:
+                self._training.add_condition(flag)
+            return [("in", sources.index(flag), [int(not condition.negated)])]
+        attribute = self._vocabulary.attributes[condition.attribute]
+        column = sources.index(attribute)
+        if isinstance(condition, OneOf):
+            assert isinstance(attribute, Nominal)
+            return [("in", column, [attribute.levels.index(level) for level in condition.levels])]
+        return [(sign, column, bound) for sign, _, bound in self._vocabulary.as_terms(condition)]
+
+    def _columns(self, bans: list[Term], use: str) -> list[int]:
+        """A ban on testing an attribute covers testing whether it is missing."""
+        banned = {term_text(name) for kind, name in bans if kind == use}
+        names = (s.name if isinstance(s, Numeric | Nominal | Concept) else s.attribute for s in self._training.sources)
+        return [column for column, name in enumerate(names) if name in banned]
+
+
+def _tests(condition: Condition) -> tuple[Test, ...]:
+    if isinstance(condition, Interval | OneOf | Missing):
+        return (condition,)
+    if condition.negated:
+        raise ValueError("a concept cannot hold the negation of another, since that is no list of conditions.")
+    return condition.conditions

@@ -1,0 +1,181 @@
+"""The lattice of models that a region may have. To extend it, add a function to `MODELS` and name it in a lattice."""
+
+import math
+from collections.abc import Callable
+from functools import cache, cached_property
+from itertools import combinations_with_replacement
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from r2hybrid.compiling import kernel
+from r2hybrid.data.schema import Floats
+from r2hybrid.fitting.kernels.regression import dot, residuals_of, select, shortlist, tabulate
+from r2hybrid.fitting.kernels.rowsets import Rows
+from r2hybrid.fitting.sample import Fit, Ints, Sample
+
+_MAX_TERMS = 24
+_ROWS_A_TERM = 2.5
+_NEW_IN_SLOPE, _NEW_IN_PRODUCT = 1e-7, 0.02
+"""How much of a term's variance must be new. Products that nearly repeat other terms get coefficients that cancel."""
+_SHRINKAGE = 3.0
+_LEADING = {2: 6, 3: 4}
+"""For each degree, how many of the leading inputs are multiplied."""
+
+
+class Fitted(NamedTuple):
+    fit: Fit
+    mad: float
+
+
+@kernel
+def _assemble(
+    inputs: Floats, rows: Rows, target: Floats, weights: Floats, mean: float, factors: Ints, centres: Floats,
+    means: Floats, chosen: Ints, slopes: Floats,
+) -> tuple[Ints, Floats, Floats, float]:  # fmt: skip
+    """The chosen terms behind an intercept, as the fields of a `Fit`, and its MAD."""
+    count = len(chosen) + 1
+    kept_factors, kept_centres, coefficients = np.empty((count, 3), np.int64), np.empty((count, 3)), np.empty(count)
+    coefficients[0] = mean
+    for f in range(3):
+        kept_factors[0, f], kept_centres[0, f] = len(inputs) - 1, 0.0
+    for term in range(1, count):
+        k = chosen[term - 1]
+        coefficients[term] = slopes[term - 1]
+        coefficients[0] -= slopes[term - 1] * means[k]
+        for f in range(3):
+            kept_factors[term, f], kept_centres[term, f] = factors[k, f], centres[k, f]
+    residuals, error, weight = residuals_of(inputs, rows, target, kept_factors, kept_centres, coefficients), 0.0, 0.0
+    for i, row in enumerate(rows):
+        error, weight = error + weights[row] * abs(residuals[i]), weight + weights[row]
+    return kept_factors, kept_centres, coefficients, error / weight
+
+
+@kernel
+def _explained(columns: Floats, target: Floats) -> Floats:
+    """What each column alone would explain, plus about what its square would; -1 for a constant one."""
+    gains, square = np.empty(len(columns)), np.empty(len(target))
+    for k in range(len(columns)):
+        norm = dot(columns[k], columns[k])
+        for i in range(len(target)):
+            square[i] = columns[k, i] ** 2
+        gain = dot(columns[k], target) ** 2 / norm + dot(square, target) ** 2 / dot(square, square)
+        gains[k] = np.float32(gain) if norm > 1e-12 * len(target) else -1.0
+    return gains
+
+
+@cache
+def _slopes(n_inputs: int) -> tuple[Ints, Floats]:
+    factors = np.full((n_inputs, 3), n_inputs)
+    factors[:, 0] = range(n_inputs)
+    return factors, np.zeros((n_inputs, 3))
+
+
+@cache
+def _products(count: int, degree: int) -> Ints:
+    """Each product of `degree` out of `count` leading inputs, as three places among them. -1 is no factor."""
+    products = [(*places, -1)[:3] for places in combinations_with_replacement(range(count), degree)]
+    return np.array(products, np.int64).reshape(-1, 3)
+
+
+def _price(choices: int) -> float:
+    """What a term must gain, in units of noise variance, if it is the best of so many."""
+    return 2 + math.log(max(choices, 1))
+
+
+def _centred_target(sample: Sample, rows: Rows) -> tuple[float, Floats, Floats]:
+    """The weighted mean, the roots of the weights, and the target less that mean and times those roots."""
+    weights, target = sample.weights.take(rows), sample.target.take(rows)
+    roots = np.sqrt(weights)
+    mean = dot(weights, target) / dot(roots, roots)
+    return mean, roots, (target - mean) * roots
+
+
+def _fitted(sample: Sample, rows: Rows, *solution: Any) -> Fitted:
+    factors, centres, coefficients, mad = _assemble(sample.inputs, rows, sample.target, sample.weights, *solution)
+    return Fitted(Fit(factors, centres, coefficients), mad)
+
+
+class Region:
+    """Rows of a sample, with the models fitted to them so far."""
+
+    def __init__(self, sample: Sample, rows: Rows) -> None:
+        self.sample, self.rows = sample, rows
+        self._mean, self._roots, self._target = _centred_target(sample, rows)
+        self._most = min(_MAX_TERMS, int(len(rows) / _ROWS_A_TERM) - 1)
+        self._factors, self._centres = _slopes(len(sample.inputs) - 1)
+        self._columns, self._means = tabulate(sample.inputs, rows, self._roots, self._factors, self._centres)
+        self._input_means, gains = self._means, _explained(self._columns, self._target)
+        self._ranked = (-gains).argsort(kind="stable")[: np.count_nonzero(gains >= 0)]
+        self._pool = shortlist(gains, dot(self._target, self._target) / len(rows))
+        # On a wide table chance grows faster: the best of p useless columns gains about 2 ln(p).
+        self._slope_price = _price(len(self._ranked) ** 2 // max(len(self._pool), 1))
+        self._least_new = np.full(len(self._pool), _NEW_IN_SLOPE)
+        if len(self._pool) < len(gains):
+            self._factors, self._centres = self._factors[self._pool], self._centres[self._pool]
+            self._columns, self._means = self._columns[self._pool], self._means[self._pool]
+
+    def constant(self) -> Fitted:
+        return self._fitted(self._factors, self._centres, self._means, self._pool[:0], self._means[:0])
+
+    def full(self) -> Fitted:
+        """Ordinary least squares on all inputs."""
+        selection = select(
+            self._columns, self._target, np.zeros(len(self._pool)), self._least_new, len(self.rows) - 2, 0.0
+        )
+        return self._fitted(self._factors, self._centres, self._means, *selection)
+
+    def linear(self) -> Fitted:
+        """The slopes that pay."""
+        return self._fitted(self._factors, self._centres, self._means, *self._linear_selection)
+
+    def products(self) -> Fitted | None:
+        """Slopes and products of two centred inputs; where any of those pay, products of three as well."""
+        factors, centres, columns, means = self._factors, self._centres, self._columns, self._means
+        prices, fitted, ones = [self._slope_price] * len(columns), None, len(self.sample.inputs) - 1
+        for degree, count in _LEADING.items():
+            leading = self.leading[:count]
+            places = _products(len(leading), degree)
+            new_factors = np.array([*leading, ones])[places]
+            new_centres = np.append(self._input_means[leading], 0.0)[places]
+            new_columns, new_means = tabulate(self.sample.inputs, self.rows, self._roots, new_factors, new_centres)
+            first_new = len(columns)
+            factors, centres = np.concatenate([factors, new_factors]), np.concatenate([centres, new_centres])
+            columns, means = np.concatenate([columns, new_columns]), np.concatenate([means, new_means])
+            prices += [_price(len(places)) * degree * 0.75] * len(places)
+            least_new = np.where(factors[:, 1] == ones, _NEW_IN_SLOPE, _NEW_IN_PRODUCT)
+            chosen, slopes = select(columns, self._target, np.array(prices), least_new, self._most, _SHRINKAGE)
+            if not len(chosen) or chosen.max() < first_new:
+                break
+            fitted = self._fitted(factors, centres, means, chosen, slopes)
+        return fitted
+
+    @cached_property
+    def leading(self) -> list[int]:
+        """The inputs that vary here: those of the linear model first, then by what they explain alone."""
+        return list(dict.fromkeys([*self._pool[self._linear_selection[0]].tolist(), *self._ranked[:8].tolist()]))
+
+    @cached_property
+    def _linear_selection(self) -> tuple[Ints, Floats]:
+        prices = np.full(len(self._pool), self._slope_price)
+        return select(self._columns, self._target, prices, self._least_new, self._most, _SHRINKAGE)
+
+    def _fitted(self, factors: Ints, centres: Floats, means: Floats, chosen: Ints, slopes: Floats) -> Fitted:
+        return _fitted(self.sample, self.rows, self._mean, factors, centres, means, chosen, slopes)
+
+
+def refitted(sample: Sample, rows: Rows, fit: Fit) -> Fitted:
+    """The same terms, fitted to other rows."""
+    mean, roots, target = _centred_target(sample, rows)
+    factors, centres = fit.factors[1:], fit.centres[1:]
+    columns, means = tabulate(sample.inputs, rows, roots, factors, centres)
+    selection = select(columns, target, np.zeros(len(factors)), np.full(len(factors), _NEW_IN_SLOPE), len(factors), 0.0)
+    return _fitted(sample, rows, mean, factors, centres, means, *selection)
+
+
+MODELS: dict[str, Callable[[Region], Fitted | None]] = {
+    "constant": Region.constant,
+    "full": Region.full,
+    "linear": Region.linear,
+    "products": Region.products,
+}

@@ -1,0 +1,76 @@
+"""What both searches are given, in a form that can travel to another process."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple
+
+import numpy as np
+from joblib.parallel import Parallel, ThreadingBackend, get_active_backend
+
+from r2hybrid.bridge.engine import run
+from r2hybrid.bridge.terms import Term
+from r2hybrid.fitting.kernels.rowsets import rows_of
+from r2hybrid.fitting.sample import Cut, Sample
+
+MIN_ROWS = 10
+"""No rule that a search finds rests on fewer rows."""
+_ROWS_WORTH_THREADS = 3000
+"""A smaller fit holds the GIL most of the time, so threads would only slow each other."""
+_SEARCH_ROWS = 50_000
+"""On more rows than this, rules are found on a random sample, and their models are then fitted to all rows."""
+
+
+class Problem(NamedTuple):
+    sample: Sample
+    known: list[list[Cut]]
+    """The conditions of the rules that the theory must hold."""
+    judge: Callable[[], AbstractContextManager[Callable[[list[Cut]], Term]]] | None
+    """Opens a function that says whether a background file forbids a rule."""
+    trace: Callable[[Term], Term] | None
+
+    def searched(self, seed: Any) -> Sample:
+        """The rows that the search sees. They include some of each known rule's."""
+        sample = self.sample
+        if sample.n_rows <= _SEARCH_ROWS:
+            return sample
+        drawn = np.random.default_rng(seed).choice(sample.n_rows, _SEARCH_ROWS, replace=False, shuffle=False)
+        known = (rows_of(sample.bits(cuts))[:MIN_ROWS] for cuts in self.known)
+        searched = sample.take(np.unique(np.concatenate([drawn, *known])))
+        searched.weights /= searched.weights.mean()
+        return searched
+
+    def options(self, searched: Sample) -> dict[str, Term]:
+        scales = searched.scales
+        return {
+            "rows": searched.n_rows,
+            "columns": len(scales.in_conditions),
+            "levels": [("-", column, list(range(n))) for column, n in enumerate(scales.n_levels.tolist()) if n],
+            "min_rows": MIN_ROWS,
+            "given": self.known,
+            "trace": "true" if self.trace else "false",
+            "constrained": "true" if self.judge else "false",
+        }
+
+    def asking(self, evaluator: object, **others: Any) -> Callable[[Term], Term]:
+        """A question names one of the `others` or a method of the evaluator, and holds its arguments."""
+        others["trace"] = self.trace
+
+        def answer(question: Term) -> Term:
+            if type(question) is str:
+                return getattr(evaluator, question)()
+            return (others.get(question[0]) or getattr(evaluator, question[0]))(*question[1:])
+
+        return answer
+
+    def search_in_prolog(self, module: str, evaluator: object, options: dict[str, Term]) -> Term:
+        with self.judge() if self.judge else nullcontext() as forbidden:
+            return run(
+                "r2_learn", ("learn", module, list(options.items())), self.asking(evaluator, forbidden=forbidden)
+            )
+
+
+def parallel_fits(n_jobs: int | None, n_rows: int) -> Parallel:
+    """Runs fits in threads, or on the back end that the user configured, and yields their results in order."""
+    if n_rows < _ROWS_WORTH_THREADS and isinstance(get_active_backend(prefer="threads")[0], ThreadingBackend):
+        n_jobs = 1
+    return Parallel(n_jobs, prefer="threads", max_nbytes=None, return_as="generator")

@@ -1,0 +1,199 @@
+"""Bounds, counterfactuals, monotonicity and overlap against brute force, with Python's predictions as the judge."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from msgspec.structs import replace
+from theories import COMBINATIONS, column_of_numbers, random_theory, thresholds
+
+from r2hybrid.data.columns import parse_days
+from r2hybrid.data.schema import Nominal, Numeric
+from r2hybrid.export.prolog import condition_terms
+from r2hybrid.export.prolog_terms import atom, level, number
+from r2hybrid.query.session import query
+from r2hybrid.theory.rules import Model, Rule
+
+SEEDS = range(28)
+
+
+def small_theory(seed):
+    """The seeds run through the combinations, linear or cubic, with or without features."""
+    rng = np.random.default_rng(seed)
+    degree, n_features = (1, 3)[seed // 4 % 2], (0, 2)[seed // 8 % 2]
+    options = {"n_numeric": 2, "n_nominal": 1, "n_rules": 4, "max_degree": degree, "n_features": n_features}
+    return random_theory(rng, combination=COMBINATIONS[seed % 4], awkward=seed % 3 == 0, **options), rng
+
+
+def axis(theory, attribute):
+    """What training saw: a fine grid, both sides of each threshold, and missing if that was seen."""
+    if isinstance(attribute, Nominal):
+        return list(attribute.levels)
+    edges, step = np.array(thresholds(theory, attribute.name)), 1e-6 * attribute.spread
+    values = np.unique([*np.linspace(attribute.low, attribute.high, 65), *edges, *(edges + step)])
+    return [*values, *[np.nan] * attribute.has_missing]
+
+
+def grid(axes):
+    return pd.DataFrame(itertools.product(*axes.values()), columns=list(axes), dtype=object)
+
+
+def whole_grid(theory):
+    return grid({attribute.name: axis(theory, attribute) for attribute in theory.attributes})
+
+
+def table_of(theory, rows):
+    """Rows hold dates as days, and a table holds them as dates."""
+    return pd.DataFrame(
+        {
+            a.name: column_of_numbers(a, rows[a.name].to_numpy(float)) if isinstance(a, Numeric) else rows[a.name]
+            for a in theory.attributes
+        }
+    )
+
+
+def rows_of(theory, cases):
+    def cell(attribute, value):
+        if isinstance(attribute, Nominal):
+            return value
+        return np.nan if value is None else parse_days([value])[0] if isinstance(value, str) else float(value)
+
+    cells = [{a.name: cell(a, dict(case).get(a.name)) for a in theory.attributes} for case in cases]
+    return pd.DataFrame(cells, dtype=object)
+
+
+def predict(theory, rows):
+    return theory.predict(table_of(theory, rows))
+
+
+def applies(theory, rows):
+    return theory.predictor.applies(theory.predictor.encode(table_of(theory, rows)))
+
+
+def holds(theory, conditions, rows):
+    rule = Rule(conditions, Model(0.0), 1, 0.0)
+    return applies(replace(theory, rules=(rule,), combination="sum", fallback=None), rows)[0]
+
+
+def case_text(theory, row):
+    known = [(theory.by_name[name], value) for name, value in row.items() if not pd.isna(value)]
+    pairs = (f"{atom(a.name)} = {level(a, v) if isinstance(a, Nominal) else number(v)}" for a, v in known)
+    return f"[{', '.join(pairs)}]"
+
+
+def changes(theory, origin, rows):
+    """The cost of each column's change, in each row."""
+    costs = {}
+    for a in theory.attributes:
+        if isinstance(a, Nominal):
+            costs[a.name] = np.array([value != origin[a.name] for value in rows[a.name]], float)
+        else:
+            old, new = (
+                np.nan_to_num(origin[a.name], nan=a.fill),
+                np.nan_to_num(rows[a.name].to_numpy(float), nan=a.fill),
+            )
+            costs[a.name] = np.abs(new - old) / a.spread
+    return pd.DataFrame(costs)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_bounds_are_sound_and_tight(seed):
+    theory, _ = small_theory(seed)
+    rows = whole_grid(theory)
+    predictions = predict(theory, rows)
+    for conditions in [(), *(rule.conditions for rule in theory.rules[2:])]:
+        inside = predictions[holds(theory, conditions, rows)]
+        region = ", ".join(condition_terms(theory, conditions))
+        solutions = list(query(theory, f"bounds([{region}], Low, High, LowCase, HighCase)"))
+        assert len(solutions) == 1 or (not solutions and not len(inside))
+        for found in solutions:
+            assert np.all((found["Low"] <= inside) & (inside <= found["High"]))
+            witnesses = rows_of(theory, [found["LowCase"], found["HighCase"]])
+            assert holds(theory, conditions, witnesses).all()
+            expected = pytest.approx([found["Low"], found["High"]], abs=0.01 * theory.target.spread)
+            assert predict(theory, witnesses) == expected
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_counterfactuals_reach_the_goal_and_come_cheapest_first(seed):
+    theory, rng = small_theory(seed)
+    everywhere = whole_grid(theory)
+    for sign, n_allowed in [(1, 1), (-1, 2), (1, 3), (-1, 3)]:
+        origin = everywhere.iloc[rng.integers(len(everywhere))]
+        allowed = [theory.attributes[position].name for position in rng.permutation(3)[:n_allowed]]
+        reachable = {a.name: [v for v in axis(theory, a) if not pd.isna(v)] for a in theory.attributes}
+        rows = grid({name: [value, *reachable[name] * (name in allowed)] for name, value in origin.items()})
+        predictions = predict(theory, rows)
+        goal = predictions[0] + sign * rng.uniform(0.5, 6)
+        goal_text = f"{'at_least' if sign > 0 else 'at_most'}({number(goal)})"
+        text = f"counterfactual({case_text(theory, origin)}, {goal_text}, [{', '.join(map(atom, allowed))}], New, Cost)"
+        rivals = rows[sign * predictions >= sign * goal]
+        costs = []
+        for found in query(theory, text):
+            new = rows_of(theory, [found["New"]])
+            change = changes(theory, origin, new).iloc[0]
+            assert sign * predict(theory, new)[0] >= sign * goal
+            assert not change.drop(allowed).any()
+            assert change.sum() == pytest.approx(found["Cost"], abs=1e-9)
+            assert np.all(found["Cost"] <= changes(theory, origin, rivals).sum(axis=1) + 1e-3)
+            costs.append(found["Cost"])
+            rivals = rivals[~repeats(theory, origin, new.iloc[0], rivals)]
+        assert costs == sorted(costs)
+        assert rivals.empty
+
+
+def repeats(theory, origin, answer, rows):
+    """Which rows change every number that an answer changed, and take every level that it took."""
+
+    def same(values, value):
+        return values.isna() if pd.isna(value) else values == value
+
+    repeated = np.ones(len(rows), bool)
+    for name, value in answer.items():
+        if not same(pd.Series([value]), origin[name])[0]:
+            is_level = isinstance(theory.by_name[name], Nominal)
+            repeated &= same(rows[name], value) if is_level else ~same(rows[name], origin[name])
+    return repeated
+
+
+def rising(theory):
+    """Few random theories are monotone. With two rules, and positive slopes and intercepts, more are."""
+
+    def lifted(rule):
+        terms = tuple(replace(term, coefficient=abs(term.coefficient)) for term in rule.model.terms)
+        return replace(rule, model=replace(rule.model, intercept=abs(rule.model.intercept), terms=terms))
+
+    return replace(theory, rules=tuple(map(lifted, theory.rules[:2])))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_monotonicity_fails_only_without_a_violation(seed):
+    whole, _ = small_theory(seed)
+    for theory in (whole, rising(whole)):
+        for attribute in (a for a in theory.attributes if isinstance(a, Numeric)):
+            along = [value for value in axis(theory, attribute) if not np.isnan(value)]
+            others = {a.name: axis(theory, a)[::-3] if isinstance(a, Numeric) else a.levels for a in theory.attributes}
+            del others[attribute.name]
+            moves = np.diff(predict(theory, grid({**others, attribute.name: along})).reshape(-1, len(along)))
+            for direction, wrong in [("increasing", -1), ("decreasing", 1)]:
+                found = list(query(theory, f"monotonicity_violation({atom(attribute.name)}, {direction}, One, Two)"))
+                if not found:
+                    assert np.max(wrong * moves) <= 1e-8 * theory.target.spread
+                    continue
+                pair = rows_of(theory, [found[0]["One"], found[0]["Two"]])
+                assert attribute.low <= pair[attribute.name][0] < pair[attribute.name][1] <= attribute.high
+                assert {**found[0]["One"], attribute.name: 0} == {**found[0]["Two"], attribute.name: 0}
+                assert wrong * np.diff(predict(theory, pair))[0] > 0
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_rules_overlap_where_a_case_meets_both(seed):
+    theory, _ = small_theory(seed)
+    flags = applies(theory, whole_grid(theory))[: len(theory.rules)]
+    seen = {(i + 1, j + 1) for i, j in itertools.permutations(range(len(flags)), 2) if (flags[i] & flags[j]).any()}
+    found = {(solution["One"], solution["Other"]) for solution in query(theory, "overlap(One, Other)")}
+    assert found >= seen
+    assert found == seen or theory.features  # a grid can miss a sliver between two curves
+    for solution in query(theory, "applies(Case, Id)"):
+        assert applies(theory, rows_of(theory, [solution["Case"]]))[solution["Id"] - 1, 0]
