@@ -10,6 +10,7 @@
             target/2,                   % ?Name, ?Spread
             attribute_domain/3,         % ?Name, ?Domain, ?StandIn
             seen_missing/1,             % ?Name
+            whole_numbers/1,            % ?Name
             feature/2,                  % ?Name, ?Expression
             concept/2,                  % ?Name, ?Conditions
             example/3,                  % ?Row, ?Case, ?Actual
@@ -39,6 +40,7 @@
     numeric(Low, High, Spread), date(Low, High, Spread) or nominal(Levels).
     StandIn takes the place of a missing or unseen value.
   - seen_missing(Name): training saw this number missing.
+  - whole_numbers(Name): training saw only whole numbers, or whole days.
   - feature(Name, Expression) and concept(Name, Conditions): the user's names.
   - example(Row, Case, Actual): rows of a table, if any were given.
 */
@@ -46,7 +48,7 @@
 :- dynamic
     theory_rule/3, fallback_rule/1, rule_limits/2, rule_fit/3, rule_weight/2,
     combination/1, prediction_limits/2, target/2, attribute_domain/3,
-    seen_missing/1, feature/2, concept/2, example/3.
+    seen_missing/1, whole_numbers/1, feature/2, concept/2, example/3.
 
 %!  attribute(?Name, ?Type) is nondet.
 %

@@ -100,9 +100,14 @@ def describe_numbers(name: str, values: Floats, row_name: RowName = str, is_date
     centred = known - median
     variance = np.einsum("i,i", centred, centred) / len(known) - (centred.sum() / len(known)) ** 2
     spread = float(max(variance, 0.0) ** 0.5)
-    if spread and not is_date:  # the stand-in is printed, so keep it short
+    if spread and not is_date and not median.is_integer():  # the stand-in is printed, so keep it short
         median = min(max(round(median, 4 - math.floor(math.log10(spread))), low), high)
-    return Numeric(name, median, low, high, spread, has_missing, is_date)
+    is_whole = _are_whole(sample) and _are_whole(known)  # the sample rules out most columns cheaply
+    return Numeric(name, median, low, high, spread, has_missing, is_date, is_whole)
+
+
+def _are_whole(values: Floats) -> bool:
+    return bool((values == np.floor(values)).all())
 
 
 def refuse_huge(matrix: Floats, attributes: Sequence[Attribute], row_name: RowName) -> None:

@@ -21,6 +21,8 @@ class Numeric(Struct, frozen=True, tag="numeric", forbid_unknown_fields=True):
     """The standard deviation."""
     has_missing: bool = False
     is_date: bool = False
+    is_whole: bool = False
+    """Whether training saw only whole numbers, or for a date only whole days."""
 
     def __post_init__(self) -> None:
         if self.low > self.high or self.spread < 0:

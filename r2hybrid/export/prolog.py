@@ -86,6 +86,9 @@ def _domains(theory: Theory) -> Iterator[str]:
     for attribute in theory.attributes:
         if isinstance(attribute, Numeric) and attribute.has_missing:
             yield f"seen_missing({atom(attribute.name)})."
+    for attribute in theory.attributes:
+        if isinstance(attribute, Numeric) and attribute.is_whole:
+            yield f"whole_numbers({atom(attribute.name)})."
 
 
 def _domain(attribute: Attribute) -> str:

@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from r2hybrid.data.schema import Floats
 from r2hybrid.errors import ModelFileError
@@ -14,7 +15,7 @@ from r2hybrid.files import replacing
 from r2hybrid.theory.intervals import Intervals
 from r2hybrid.theory.theory import Theory
 
-FORMAT, VERSION = "r2hybrid", 1
+FORMAT, VERSION = "r2hybrid", 2
 MAX_BYTES = 200 * 2**20
 
 
@@ -83,12 +84,13 @@ def _parsed(content: bytes, name: str) -> SavedModel:
         raise _too_large(name)
     try:
         header = msgspec.json.decode(content, type=_Header)
-        if header.format == FORMAT and header.version == VERSION:
-            return msgspec.json.decode(content, type=SavedModel)
+        if header.format == FORMAT and 1 <= header.version <= VERSION:
+            # Format 2 only adds fields, and their defaults mean what format 1 meant.
+            return replace(msgspec.json.decode(content, type=SavedModel), version=VERSION)
     except RecursionError:
         raise ModelFileError(f"{name} is nested too deeply to be a model file.") from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise ModelFileError(f"{name} is damaged, or is no r2hybrid model file: {error}.") from None
     if header.format != FORMAT:
         raise ModelFileError(f"{name} is no r2hybrid model file.")
-    raise ModelFileError(f"{name} has format version {header.version}, but this r2hybrid reads version {VERSION}.")
+    raise ModelFileError(f"{name} has format version {header.version}, but this r2hybrid reads 1 to {VERSION}.")

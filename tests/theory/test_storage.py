@@ -72,7 +72,7 @@ def test_a_damaged_file_is_a_clear_error_or_a_model_that_works(tmp_path, random,
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b'{"format": "r2hybrid", "version": 2}', "format version 2"),
+        (b'{"format": "r2hybrid", "version": 3}', "format version 3"),
         (b'{"rules": []}', "no r2hybrid model file"),
         (b"\x80\x04pickle", "damaged"),
         (b'{"x":' + b"[" * 100_000, "nested too deeply"),
