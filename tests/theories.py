@@ -8,7 +8,8 @@ from r2hybrid.data.columns import MICROSECONDS_A_DAY
 from r2hybrid.data.schema import Attribute, Level, Nominal, Numeric
 from r2hybrid.theory.features import OPERATORS, Expression, Feature, Operation
 from r2hybrid.theory.rules import Concept, Condition, Factor, Interval, Limit, Missing, Model, OneOf, Rule, Term, Test
-from r2hybrid.theory.theory import Combination, Theory
+from r2hybrid.theory.ruleset import Combination
+from r2hybrid.theory.theory import Theory
 
 COMBINATIONS: tuple[Combination, ...] = ("sum", "best", "average", "weighted")
 AWKWARD_NAMES = (

@@ -12,7 +12,6 @@ from r2hybrid.data.columns import MICROSECONDS_A_DAY
 from r2hybrid.data.schema import Floats, Nominal, Numeric
 from r2hybrid.errors import DataError, suggestion
 from r2hybrid.evaluation.metrics import paired
-from r2hybrid.theory.explanation import rule_labels
 from r2hybrid.theory.theory import Theory
 
 __all__ = ["effect", "fold_scores", "predicted_against_actual", "residuals", "rule_map"]
@@ -81,7 +80,7 @@ def rule_map(model: Any, X: Any, ax: Axes | None = None) -> Axes:
     shown = np.sort(np.argsort(-applies.sum(axis=1), kind="stable")[:_MAX_RULES])
     bins = np.array_split(np.argsort(predictions, kind="stable"), min(_BINS, len(predictions)))
     shares = np.column_stack([applies[np.ix_(shown, rows)].mean(axis=1) for rows in bins])
-    ax, labels = _axes(ax), rule_labels(theory)
+    ax, labels = _axes(ax), theory.labels
     colours = LinearSegmentedColormap.from_list("share", ["white", _INK])
     extent = (0, 1, len(shown) - 0.5, -0.5)
     image = ax.imshow(shares, colours, aspect="auto", interpolation="nearest", vmin=0, vmax=1, extent=extent)

@@ -1,14 +1,19 @@
-"""A theory as one Prolog file: its rules as facts, and then the library that questions them."""
+"""A theory as one Prolog file: its rules as facts, and then the library that questions them.
 
+The facts keep the parts of a rule apart, so that people can read and edit them. Conditions, formulas, limits and
+features are printed from the tree. The library applies the stand-ins and the limits, and combines the rules.
+"""
+
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from r2hybrid.data.schema import Attribute, Nominal, Numeric
 from r2hybrid.export.prolog_library import library
 from r2hybrid.export.prolog_terms import amount, atom, level, number
-from r2hybrid.theory.features import Expression, Operation
-from r2hybrid.theory.rules import Concept, Condition, Factor, Limit, Missing, Model, OneOf, Rule, Term
+from r2hybrid.theory import tree
+from r2hybrid.theory.lowering import Lowered, LoweredRule, lower
+from r2hybrid.theory.ruleset import RuleSet
 from r2hybrid.theory.text import Wording
-from r2hybrid.theory.theory import Theory
 
 _WIDTH = 100
 _INDENT = " " * 4
@@ -24,62 +29,121 @@ _PREAMBLE = """\
 % In its model, a value beyond its rule_limits/2 counts as the nearest limit."""
 
 
-def to_prolog(theory: Theory) -> str:
+def to_prolog(theory: RuleSet) -> str:
     """Text to be saved as UTF-8. SWI-Prolog loads it with no other file."""
+    lowered = lower(theory)
     sections = [[_PREAMBLE, f"% {Wording(theory).combination()}"]]
-    sections += [list(_rule_facts(theory, position, rule)) for position, rule in enumerate(theory.all_rules)]
-    sections += [list(_definitions(theory)), list(_settings(theory)), list(_domains(theory))]
+    sections += [list(_rule_facts(theory, position, rule)) for position, rule in enumerate(lowered.rules)]
+    sections += [list(_definitions(theory, lowered)), list(_settings(theory)), list(_domains(theory))]
     facts = "\n\n".join("\n".join(section) for section in sections if section)
     return f"{facts}\n\n\n% The rest of this file is the same for every theory.\n{library()}\n:- prepare_theory.\n"
 
 
-def condition_terms(theory: Theory, conditions: Iterable[Condition]) -> Iterator[str]:
-    for condition in conditions:
-        if isinstance(condition, Concept | Missing):
-            term = atom(condition.name) if isinstance(condition, Concept) else f"missing({atom(condition.attribute)})"
-            yield f"not({term})" if condition.negated else term
-        elif isinstance(condition, OneOf):
-            attribute = theory.by_name[condition.attribute]
-            assert isinstance(attribute, Nominal)
-            yield f"{atom(attribute.name)} in [{', '.join(level(attribute, label) for label in condition.levels)}]"
-        else:
-            for operator, bound in ((">", condition.above), ("=<", condition.up_to)):
-                if bound is not None:
-                    yield f"{atom(condition.attribute)} {operator} {_amount(theory, condition.attribute, bound)}"
+def condition_terms(theory: RuleSet, condition: tree.Node) -> list[str]:
+    """Terms that must all hold."""
+    match condition:
+        case tree.All(conditions):
+            return [term for part in conditions for term in condition_terms(theory, part)]
+        case tree.Between(value, above, up_to):
+            bounds = [(sign, bound) for sign, bound in ((">", above), ("=<", up_to)) if bound is not None]
+            return [f"{_arithmetic(theory, value)} {sign} {_amount(theory, value, bound)}" for sign, bound in bounds]
+        case tree.Among(column, levels):
+            listed = ", ".join(level(condition.attribute, label) for label in levels)
+            return [f"{_arithmetic(theory, column)} in [{listed}]"]
+        case tree.IsMissing(value):
+            return [f"missing({_arithmetic(theory, value)})"]
+        case tree.Not(negated):
+            (term,) = condition_terms(theory, negated)
+            return [f"not({term})"]
+        case tree.Step(concept):
+            return [atom(concept)]
+    raise TypeError(f"The Prolog library knows no condition like {condition!r}.")
 
 
-def _rule_facts(theory: Theory, position: int, rule: Rule) -> Iterator[str]:
+def _arithmetic(theory: RuleSet, node: tree.Node, nested: bool = False) -> str:
+    """A `nested` term stands beside an operator, and may need brackets."""
+    match node:
+        case float():
+            return f"({number(node)})" if nested and node < 0 else number(node)
+        case tree.Step(name):
+            return atom(name)
+        case tree.Column(attribute):
+            return atom(attribute.name)
+        case tree.Clip(value):  # its ends are in rule_limits/2
+            return _arithmetic(theory, value, nested)
+        case tree.Centred(value, centre):
+            held, offset = _arithmetic(theory, value), _amount(theory, value, centre)
+            return f"({held} + {offset[1:]})" if offset.startswith("-") else f"({held} - {offset})"
+        case tree.Product(factors):
+            powers = Counter(_arithmetic(theory, factor, nested=True) for factor in factors)
+            return "*".join(factor + f"^{power}" * (power > 1) for factor, power in powers.items())
+        case tree.Call(operator, arguments) if operator.isalpha() or len(arguments) == 1:
+            return f"{operator}({', '.join(_arithmetic(theory, argument) for argument in arguments)})"
+        case tree.Call(operator, arguments):
+            text = f" {operator} ".join(_arithmetic(theory, argument, nested=True) for argument in arguments)
+            return f"({text})" if nested else text
+    raise TypeError(f"The Prolog library knows no arithmetic like {node!r}.")
+
+
+def _formula(theory: RuleSet, formula: tree.Sum) -> Iterator[str]:
+    """The intercept, and then each term with its sign."""
+    intercept, *terms = formula.parts
+    yield _arithmetic(theory, intercept)
+    for term in terms:
+        match term:
+            case tree.Product((float(coefficient), *factors)):
+                sign = "-" if coefficient < 0 else "+"
+                yield f"{sign} {number(abs(coefficient))}*{_arithmetic(theory, tree.Product(tuple(factors)))}"
+            case _:
+                yield f"+ {_arithmetic(theory, term, nested=True)}"
+
+
+def _limit(theory: RuleSet, clip: tree.Clip) -> str:
+    low, high = ("none" if end is None else _amount(theory, clip, end) for end in (clip.low, clip.high))
+    return f"limit({_arithmetic(theory, clip.value)}, {low}, {high})"
+
+
+def _amount(theory: RuleSet, node: tree.Node, value: float) -> str:
+    """A number in the units of the node, so that a date is compared with a date."""
+    if isinstance(node, tree.Clip):
+        return _amount(theory, node.value, value)
+    attribute = theory.by_name.get(node.name) if isinstance(node, tree.Step) else None
+    return amount(attribute, value) if isinstance(attribute, Numeric) else number(value)
+
+
+def _rule_facts(theory: RuleSet, position: int, rule: LoweredRule) -> Iterator[str]:
     is_fallback = position == len(theory.rules)
-    name, model = "otherwise" if is_fallback else position + 1, _filled(_model(theory, rule.model), " ")
+    name = "otherwise" if is_fallback else position + 1
+    model = _filled(_formula(theory, rule.formula), " ")
     if is_fallback:
         yield f"% Where no rule applies:\nfallback_rule(\n{_INDENT}{model})."
     else:
-        conditions = _filled(condition_terms(theory, rule.conditions), ", ")
+        conditions = _filled(condition_terms(theory, rule.applies), ", ")
         yield f"theory_rule({name},\n{_INDENT}[{conditions}],\n{_INDENT}{model})."
-    if rule.model.limits:
-        limits = _filled((_limit(theory, limit) for limit in rule.model.limits), ", ")
+    if rule.limits:
+        limits = _filled((_limit(theory, clip) for clip in rule.limits), ", ")
         yield f"rule_limits({name},\n{_INDENT}[{limits}])."
-    yield f"rule_fit({name}, {rule.coverage}, {number(rule.mad)})."
+    fitted = theory.all_rules[position]
+    yield f"rule_fit({name}, {fitted.coverage}, {number(fitted.mad)})."
     if theory.combination == "weighted" and not is_fallback:
         yield f"rule_weight({name}, {number(theory.votes[position])})."
 
 
-def _definitions(theory: Theory) -> Iterator[str]:
-    for feature in theory.features:
-        yield f"feature({atom(feature.attribute.name)}, {_expression(feature.expression)})."
-    concepts = {c.name: c for rule in theory.rules for c in rule.conditions if isinstance(c, Concept)}
-    for name, concept in concepts.items():
-        yield f"concept({atom(name)}, [{', '.join(condition_terms(theory, concept.conditions))}])."
+def _definitions(theory: RuleSet, lowered: Lowered) -> Iterator[str]:
+    for feature in lowered.features:
+        yield f"feature({atom(feature.name)}, {_arithmetic(theory, feature.value)})."
+    for concept in lowered.concepts:
+        yield f"concept({atom(concept.name)}, [{', '.join(condition_terms(theory, concept.value))}])."
 
 
-def _settings(theory: Theory) -> Iterator[str]:
+def _settings(theory: RuleSet) -> Iterator[str]:
     yield f"target({atom(theory.target.name)}, {number(theory.target.spread)})."
     yield f"combination({theory.combination})."
     if theory.limits:
         yield "prediction_limits({}, {}).".format(*map(number, theory.limits))
 
 
-def _domains(theory: Theory) -> Iterator[str]:
+def _domains(theory: RuleSet) -> Iterator[str]:
     yield "% What training saw (levels, or low, high and spread), and the stand-in for a missing or unseen value."
     for attribute in theory.by_name.values():
         yield f"attribute_domain({atom(attribute.name)}, {_domain(attribute)})."
@@ -97,44 +161,6 @@ def _domain(attribute: Attribute) -> str:
         return f"nominal([{levels}]), {level(attribute, attribute.fill)}"
     low, high, fill = (amount(attribute, value) for value in (attribute.low, attribute.high, attribute.fill))
     return f"{'date' if attribute.is_date else 'numeric'}({low}, {high}, {number(attribute.spread)}), {fill}"
-
-
-def _model(theory: Theory, model: Model) -> list[str]:
-    return [number(model.intercept), *(_term(theory, term) for term in model.terms)]
-
-
-def _term(theory: Theory, term: Term) -> str:
-    powers = {factor: term.factors.count(factor) for factor in term.factors}
-    factors = (_factor(theory, factor) + f"^{power}" * (power > 1) for factor, power in powers.items())
-    return f"{'-' if term.coefficient < 0 else '+'} {number(abs(term.coefficient))}*{'*'.join(factors)}"
-
-
-def _factor(theory: Theory, factor: Factor) -> str:
-    name, centre = atom(factor.attribute), _amount(theory, factor.attribute, factor.centre)
-    if not factor.centre:
-        return name
-    return f"({name} + {centre[1:]})" if centre.startswith("-") else f"({name} - {centre})"
-
-
-def _limit(theory: Theory, limit: Limit) -> str:
-    low, high = ("none" if end is None else _amount(theory, limit.attribute, end) for end in (limit.low, limit.high))
-    return f"limit({atom(limit.attribute)}, {low}, {high})"
-
-
-def _amount(theory: Theory, name: str, value: float) -> str:
-    attribute = theory.by_name[name]
-    assert isinstance(attribute, Numeric)
-    return amount(attribute, value)
-
-
-def _expression(expression: Expression, nested: bool = False) -> str:
-    if not isinstance(expression, Operation):
-        text = atom(expression) if isinstance(expression, str) else number(expression)
-        return f"({text})" if nested and text.startswith("-") else text
-    if expression.operator.isalpha() or len(expression.arguments) == 1:
-        return f"{expression.operator}({', '.join(map(_expression, expression.arguments))})"
-    text = f" {expression.operator} ".join(_expression(argument, nested=True) for argument in expression.arguments)
-    return f"({text})" if nested else text
 
 
 def _filled(pieces: Iterable[str], separator: str) -> str:

@@ -1,155 +1,115 @@
-"""A theory as one SELECT, for SQLite and DuckDB.
+"""A theory's tree as one SELECT, for SQLite and DuckDB.
 
 The prediction is a subquery for each row, so the steps on its way never show among the table's columns.
 """
 
 from collections import Counter
+from itertools import count
+from typing import assert_never
 
-from r2hybrid.data.schema import Attribute, Nominal, Numeric
 from r2hybrid.errors import DataError
-from r2hybrid.export.sql_values import identifier, level, number, operation, read_days, read_level, read_number
-from r2hybrid.theory.explanation import rule_labels
-from r2hybrid.theory.features import Expression, Operation
-from r2hybrid.theory.rules import Concept, Condition, Factor, Limit, Missing, Model, OneOf, Rule
-from r2hybrid.theory.theory import Theory
+from r2hybrid.export.sql_cells import DIALECTS, Cells
+from r2hybrid.export.sql_stages import Stages
+from r2hybrid.export.sql_values import folded_name, identifier, level_name, number, operation, string
+from r2hybrid.theory import tree
+from r2hybrid.theory.lowering import Lowered, lower
+from r2hybrid.theory.ruleset import RuleSet
 
-DIALECTS = ("standard", "sqlite")
 _CHAIN = 40
 """A longer sum is bracketed in groups, since both engines refuse an expression that is 1,000 deep."""
+_SHORT_LIST = 4
+"""DuckDB plans a join for each longer IN list, and hundreds of joins take minutes to plan."""
 _NEW_RULE, _NEW_TERM = "\n      ", "\n          "
 
 
-def to_sql(theory: Theory, table: str, dialect: str = "standard") -> str:
+def to_sql(theory: RuleSet, table: str, dialect: str = "standard") -> str:
     """The table's rows and columns, with a column `prediction`. The dialects differ only in how they read dates."""
     if dialect not in DIALECTS:
         raise DataError(f"The dialect must be one of {', '.join(map(repr, DIALECTS))}, but it is {dialect!r}.")
     if not isinstance(table, str) or not table:
         raise DataError(f"The table needs a name, but it is {table!r}.")
     _refuse_names_alike(theory)
-    query = _Query(theory, dialect)
     return (
-        f"SELECT t.*, (\n  WITH {query.steps()}\n  SELECT {_held('total', *(theory.limits or (None, None)))}"
-        f" FROM combined\n) AS prediction\nFROM {identifier(table)} AS t\n"
+        f"SELECT t.*, (\n  {_Printer(lower(theory), dialect).query()}\n) AS prediction\nFROM {identifier(table)} AS t\n"
         "ORDER BY ROW_NUMBER() OVER ()"  # DuckDB would otherwise return the rows in the order of a join
     )
 
 
-class _Query:
-    """Stages, each a mapping from a new name to its expression over the stage before."""
+class _Printer:
+    """Steps become the columns of `Stages`, and missing numbers are NULL."""
 
-    def __init__(self, theory: Theory, dialect: str) -> None:
-        self._theory, self._dialect = theory, dialect
-        self._taken: set[bytes] = set()
-        self._stages: list[dict[str, str]] = []
-        self._names: dict[str, str] = {}
-        self._flags: dict[str, str] = {}
-        self._tested_for_missing = {t.attribute for rule in theory.rules for t in rule.tests if isinstance(t, Missing)}
-        for attribute in theory.inputs:
-            self._add_attribute(attribute, self._read(attribute), 0)
-        for feature in theory.features:
-            self._add_attribute(feature.attribute, *self._expression(feature.expression))
+    def __init__(self, lowered: Lowered, dialect: str) -> None:
+        self._prediction = lowered.prediction
+        self._contributions = set(lowered.contributions)
+        self._stages = Stages()
+        self._cells = Cells(self._stages, dialect)
+        self._names: dict[tree.Node, str] = {}
 
-    def steps(self) -> str:
-        steps, source = [], ""
-        for position, stage in enumerate(filter(None, self._stages)):
-            kept = ["*"] if source and stage is not self._stages[1] else []  # the raw cells are needed only once
-            columns = ",\n      ".join([*kept, *(f"{value} AS {name}" for name, value in stage.items())])
-            # DISTINCT stops SQLite from pasting each expression into every place that uses its name.
-            steps.append(f"step{position} AS (\n    SELECT DISTINCT\n      {columns}{source}\n  )")
-            source = f"\n    FROM step{position}"
-        return ", ".join([*steps, f"combined AS (\n    SELECT DISTINCT\n      {self._total()} AS total{source}\n  )"])
+    def query(self) -> str:
+        return self._stages.select(self._sql(self._prediction))
 
-    def _read(self, attribute: Attribute) -> str:
-        cell = f"t.{identifier(attribute.name)}"  # unqualified, SQLite would take an absent column for a string
-        if isinstance(attribute, Nominal):
-            return read_level(cell, attribute)
-        return read_days(cell, self._dialect) if attribute.is_date else read_number(cell)
+    def _sql(self, node: tree.Node) -> str:
+        sql = self._sql
+        match node:
+            case float():
+                return number(node)
+            case tree.Step(label, value) if node in self._contributions:  # SQLite allows only 2,000 columns
+                return f"/* {label} */ {self._operand(value)}"
+            case tree.Step() | tree.Column():
+                return self._name(node)
+            case tree.Filled(value, stand_in):
+                return f"COALESCE({sql(value)}, {number(stand_in)})"
+            case tree.Call(operator, arguments):
+                return operation(operator, [self._name(argument) for argument in arguments])
+            case tree.Clip(value, low, high):
+                return _clipped(self._name(value), low, high)
+            case tree.Centred(value, centre):
+                return f"({sql(value)} - {number(centre)})"
+            case tree.Sum(parts):
+                line_break = _NEW_TERM if isinstance(parts[0], float) else _NEW_RULE
+                return _sum([sql(part) for part in parts], line_break)
+            case tree.Product(factors):
+                return " * ".join(map(self._operand, factors))
+            case tree.Ratio(numerator, denominator):
+                return f"({self._operand(numerator)} / {self._name(denominator)})"
+            case tree.Cases(branches, otherwise):
+                cases = (f"WHEN {sql(condition)}{_NEW_TERM}THEN {sql(value)}" for condition, value in branches)
+                return f"CASE {_NEW_RULE.join(cases)} ELSE {sql(otherwise)} END"
+            case tree.Between(value, above, up_to):
+                bounds = [(sign, bound) for sign, bound in ((">", above), ("<=", up_to)) if bound is not None]
+                return " AND ".join(f"{self._name(value)} {sign} {number(bound)}" for sign, bound in bounds)
+            case tree.Equals(value, constant):
+                return f"{sql(value)} = {number(constant)}"
+            case tree.Among(column):
+                return _among(sql(column), node)
+            case tree.IsMissing(value):
+                return f"{sql(value)} IS NULL"
+            case tree.Not(condition):
+                return f"NOT ({sql(condition)})"
+            case tree.All(conditions):
+                return " AND ".join(map(sql, conditions)) or "1 = 1"
+            case _:
+                assert_never(node)
 
-    def _add_attribute(self, attribute: Attribute, value: str, stage: int) -> None:
-        """Compute a value in one stage, and give it its stand-in in the next."""
-        raw = self._define(f"raw {attribute.name}", value, stage)
-        filled = f"COALESCE({raw}, {number(attribute.fill)})" if isinstance(attribute, Numeric) else raw
-        self._names[attribute.name] = self._define(attribute.name, filled, stage + 1)
-        if attribute.name in self._tested_for_missing:
-            self._flags[attribute.name] = self._define(f"{attribute.name} missing", f"{raw} IS NULL", stage + 1)
+    def _operand(self, node: tree.Node) -> str:
+        return f"({self._sql(node)})" if isinstance(node, tree.Sum) else self._sql(node)
 
-    def _define(self, name: str, value: str, stage: int) -> str:
-        while _folded(name) in self._taken:
-            name += "_"
-        self._taken.add(_folded(name))
-        self._stages += [{} for _ in range(len(self._stages), stage + 1)]
-        self._stages[stage][identifier(name)] = value
-        return identifier(name)
-
-    def _expression(self, expression: Expression) -> tuple[str, int]:
-        """Its SQL, and the first stage that can compute it. Stages 0 and 1 read the inputs."""
-        if not isinstance(expression, Operation):
-            return self._names[expression] if isinstance(expression, str) else number(expression), 2
-        arguments, first = [], 2
-        for argument in expression.arguments:
-            value, stage = self._expression(argument)
-            if isinstance(argument, Operation):
-                value, stage = self._define(f"part {len(self._taken)}", value, stage), stage + 1
-            arguments.append(value)
-            first = max(first, stage)
-        return operation(expression.operator, arguments), first
-
-    def _total(self) -> str:
-        theory = self._theory
-        rules = [(f"/* {label} */", rule) for label, rule in zip(rule_labels(theory), theory.rules, strict=False)]
-        fallback = self._model(theory.fallback.model) if theory.fallback else "NULL"
-        if theory.combination == "sum":
-            return _sum([f"{note} {self._where(rule, self._model(rule.model))}" for note, rule in rules], _NEW_RULE)
-        if theory.combination == "best":
-            cases = (
-                f"{note} WHEN {self._all(rule.conditions)}{_NEW_TERM}THEN {self._model(rule.model)}"
-                for note, rule in sorted(rules, key=lambda pair: pair[1].mad)
-            )
-            return _NEW_RULE.join(["CASE", *cases, f"ELSE {fallback}", "END"])
-        values, votes = [], []
-        for (note, rule), vote in zip(rules, map(number, theory.votes), strict=True):
-            values.append(f"{note} {self._where(rule, f'{vote} * ({self._model(rule.model)})')}")
-            votes.append(f"{note} {self._where(rule, vote)}")
-        mean = f"({_sum(values, _NEW_RULE)}){_NEW_RULE}/ NULLIF({_sum(votes, _NEW_RULE)}, 0)"
-        return f"COALESCE({mean},{_NEW_RULE}{fallback})"
-
-    def _where(self, rule: Rule, value: str) -> str:
-        if not rule.conditions:
-            return f"({value})"
-        return f"CASE WHEN {self._all(rule.conditions)}{_NEW_TERM}THEN {value} ELSE 0 END"
-
-    def _all(self, conditions: tuple[Condition, ...]) -> str:
-        """True where all hold. Elsewhere it is false or NULL."""
-        return " AND ".join(map(self._condition, conditions)) or "1 = 1"
-
-    def _condition(self, condition: Condition) -> str:
-        if isinstance(condition, Concept):
-            holds = self._all(condition.conditions)
-            return f"CASE WHEN {holds} THEN 1 ELSE 0 END = 0" if condition.negated else f"({holds})"
-        if isinstance(condition, Missing):
-            return "NOT " * condition.negated + self._flags[condition.attribute]
-        name = self._names[condition.attribute]
-        if isinstance(condition, OneOf):
-            listed = f"{name} IN ({', '.join(map(level, condition.levels or (None,)))})"
-            return f"({name} IS NULL OR {listed})" if None in condition.levels else listed
-        bounds = ((">", condition.above), ("<=", condition.up_to))
-        return " AND ".join(f"{name} {sign} {number(bound)}" for sign, bound in bounds if bound is not None)
-
-    def _model(self, model: Model) -> str:
-        limits = {limit.attribute: limit for limit in model.limits}
-        terms = (
-            " * ".join([number(term.coefficient), *(self._factor(f, limits.get(f.attribute)) for f in term.factors)])
-            for term in model.terms
-        )
-        return _sum([number(model.intercept), *terms], _NEW_TERM)
-
-    def _factor(self, factor: Factor, limit: Limit | None) -> str:
-        name = self._names[factor.attribute]
-        value = _held(name, limit.low, limit.high) if limit else name
-        return f"({value} - {number(factor.centre)})" if factor.centre else value
+    def _name(self, node: tree.Node) -> str:
+        """SQL that is short enough to repeat: a literal, or the name of a value that is computed once."""
+        if isinstance(node, float):
+            return number(node)
+        if node not in self._names:
+            if isinstance(node, tree.Column):
+                self._names[node] = self._cells.read(node.attribute)
+            elif isinstance(node, tree.Step):
+                self._names[node] = self._stages.define(node.name, self._sql(node.value))
+            else:
+                sql = self._sql(node)
+                self._names[node] = self._stages.define(f"part {len(self._names)}", sql)
+        return self._names[node]
 
 
-def _held(name: str, low: float | None, high: float | None) -> str:
+def _clipped(name: str, low: float | None, high: float | None) -> str:
     """SQLite lacks LEAST and GREATEST."""
     ends = [(sign, number(end)) for sign, end in (("<", low), (">", high)) if end is not None]
     cases = "".join(f"WHEN {name} {sign} {end} THEN {end} " for sign, end in ends)
@@ -162,13 +122,20 @@ def _sum(parts: list[str], line_break: str) -> str:
     return _sum([f"({_sum(parts[i : i + _CHAIN], line_break)})" for i in range(0, len(parts), _CHAIN)], line_break)
 
 
-def _folded(name: str) -> bytes:
-    """Both engines ignore the case of ASCII letters, even in a quoted name."""
-    return name.encode(errors="surrogatepass").lower()
+def _among(name: str, node: tree.Among) -> str:
+    """A long list is searched as one text, between separators that no level of the column holds."""
+    levels = [level_name(node.attribute, level) for level in node.levels]
+    if len(levels) <= _SHORT_LIST:
+        return f"{name} IN ({', '.join(map(string, levels))})" if levels else "1 = 0"
+    used = set("".join(filter(None, node.attribute.levels)))
+    bar = next(
+        character for character in map(chr, count(ord("|"))) if character.isprintable() and character not in used
+    )
+    return f"INSTR({string(bar + bar.join(levels) + bar)}, {string(bar)} || {name} || {string(bar)}) > 0"
 
 
-def _refuse_names_alike(theory: Theory) -> None:
-    counts = Counter(_folded(attribute.name) for attribute in theory.attributes)
+def _refuse_names_alike(theory: RuleSet) -> None:
+    counts = Counter(folded_name(attribute.name) for attribute in theory.attributes)
     for attribute in theory.inputs:
-        if counts[_folded(attribute.name)] > 1:
+        if counts[folded_name(attribute.name)] > 1:
             raise DataError(f"SQL ignores case, so it cannot tell {attribute.name!r} from another column. Rename one.")

@@ -1,16 +1,12 @@
-"""Names, literals and cells in the SQL that SQLite and DuckDB share."""
+"""Names, literals and arithmetic in the SQL that SQLite and DuckDB share."""
 
 import math
 from fractions import Fraction
 
-import numpy as np
-
-from r2hybrid.data.columns import Table, label_of
-from r2hybrid.data.encoding import MAX_MAGNITUDE, encode
+from r2hybrid.data.encoding import MAX_MAGNITUDE
 from r2hybrid.data.schema import Level, Nominal
 from r2hybrid.errors import DataError
 
-_TRUTH_SPELLINGS = ("0", "1", "False", "FALSE", "True", "TRUE")
 _OPERATIONS = {
     ("**", 2): "POWER({0}, {1})",
     ("min", 2): "CASE WHEN {0} <= {1} THEN {0} WHEN {0} > {1} THEN {1} END",
@@ -26,8 +22,23 @@ def identifier(name: str) -> str:
     return _quoted(name, '"')
 
 
-def level(value: Level) -> str:
-    return "NULL" if value is None else _quoted(value, "'")
+def folded_name(name: str) -> bytes:
+    """Both engines ignore the case of ASCII letters, even in a quoted name."""
+    return name.encode(errors="surrogatepass").lower()
+
+
+def string(text: str) -> str:
+    return _quoted(text, "'")
+
+
+def level_name(attribute: Nominal, level: Level) -> str:
+    """The level "missing" goes by a name that no other level has, since NULL would make conditions three-valued."""
+    if level is not None:
+        return level
+    name = "(missing)"
+    while name in attribute.levels:
+        name += "_"
+    return name
 
 
 def number(value: float) -> str:
@@ -48,49 +59,6 @@ def operation(operator: str, arguments: list[str]) -> str:
     if operator not in _DOMAINS:
         return bounded
     return f"CASE WHEN {_DOMAINS[operator].format(*arguments)} THEN {bounded} END"
-
-
-def read_number(cell: str) -> str:
-    """NULL for NaN, and for the blank text that SQLite imports from an empty cell and would read as 0."""
-    is_known = f"LOWER(TRIM(CAST({cell} AS VARCHAR))) NOT IN ('', 'nan', '-nan')"
-    return f"CASE WHEN {is_known} THEN CAST({cell} AS DOUBLE PRECISION) END"
-
-
-def read_days(cell: str, dialect: str) -> str:
-    """Days since 1970-01-01 in UTC. Whole ticks are divided once, so that a date on a threshold stays on it."""
-    if dialect == "sqlite":
-        return f"ROUND((JULIANDAY({cell}) - 2440587.5) * 864e5) / 864e5"
-    has_zone = f"REGEXP_MATCHES(CAST({cell} AS VARCHAR), ':[0-9.]+[+-]')"
-    zoned, plain = (f"EPOCH_US(CAST({cell} AS {kind}))" for kind in ("TIMESTAMPTZ", "TIMESTAMP"))
-    return f"CASE WHEN {has_zone} THEN {zoned} ELSE {plain} END / 864e8"
-
-
-def read_level(cell: str, attribute: Nominal) -> str:
-    """The level that a cell counts as, with NULL for the level "missing"."""
-    spellings = list(dict.fromkeys([*(text for text in attribute.levels if text is not None), *_TRUTH_SPELLINGS]))
-    positions = encode(Table(np.array(spellings, object)[:, None]), [attribute], [0])[0]
-    meanings = {text: attribute.levels[int(position)] for text, position in zip(spellings, positions, strict=True)}
-    meanings = {text: meaning for text, meaning in meanings.items() if meaning != attribute.fill}
-    by_text = _lookup(f"CAST({cell} AS VARCHAR)", {level(text): meanings[text] for text in meanings}, attribute.fill)
-    by_value = {number(float(text)): meanings[text] for text in meanings if _is_label_of_number(text)}
-    if not by_value:
-        return by_text
-    # As text, the number 4.0 would not be the level "4".
-    is_real = f"LOWER(SUBSTR(TYPEOF({cell}), 1, 4)) IN ('real', 'doub', 'floa', 'deci')"
-    as_real = _lookup(f"CAST({cell} AS DOUBLE PRECISION)", by_value, attribute.fill)
-    return f"CASE WHEN {is_real} THEN {as_real} ELSE {by_text} END"
-
-
-def _lookup(subject: str, meanings: dict[str, Level], otherwise: Level) -> str:
-    cases = " ".join(f"WHEN {key} THEN {level(meaning)}" for key, meaning in meanings.items())
-    return f"CASE {subject} {cases} ELSE {level(otherwise)} END" if cases else f"CAST({level(otherwise)} AS VARCHAR)"
-
-
-def _is_label_of_number(text: str) -> bool:
-    try:
-        return math.isfinite(float(text)) and label_of(float(text)) == text
-    except ValueError:
-        return False
 
 
 def _quoted(text: str, quote: str) -> str:

@@ -10,8 +10,9 @@ from r2hybrid.data.encoding import describe_numbers, encode_vector, learn_schema
 from r2hybrid.data.schema import Attribute, Floats, Nominal, Numeric
 from r2hybrid.errors import DataError
 from r2hybrid.fitting.sample import Mapper, Sample, Scales
-from r2hybrid.theory.features import Expression, Feature, evaluate
-from r2hybrid.theory.predictor import Flags, truth_of
+from r2hybrid.theory.evaluator import Flags
+from r2hybrid.theory.features import Expression, Feature, inputs_of
+from r2hybrid.theory.predictor import truth_of, values_of
 from r2hybrid.theory.rules import Concept, Missing
 
 Source = Attribute | Missing | Concept
@@ -42,7 +43,7 @@ class Training:
             self._fill(attribute)
 
     def add_feature(self, name: str, expression: Expression) -> None:
-        values = np.array(np.broadcast_to(evaluate(expression, self._columns), self.y.shape))
+        values = values_of(expression, *self._with_gaps(inputs_of(expression)))
         attribute = describe_numbers(name, values)
         self.features += (Feature(attribute, expression),)
         self._columns[name] = values
@@ -50,12 +51,8 @@ class Training:
         self._fill(attribute)
 
     def add_condition(self, condition: Concept | Missing) -> None:
-        names = [test.attribute for test in (condition.conditions if isinstance(condition, Concept) else [condition])]
-        by_name = {source.name: source for source in self.sources if isinstance(source, Numeric | Nominal)}
-        columns = np.array([self._columns[name] for name in names]).reshape(-1, len(self.y))
-        missing = np.array([self._missing.get(name, np.zeros(len(self.y), bool)) for name in names])
-        index = {name: position for position, name in enumerate(names)}
-        self._add(condition, truth_of(condition, by_name, index, columns, missing).astype(np.float64))
+        names = {test.attribute for test in (condition.conditions if isinstance(condition, Concept) else [condition])}
+        self._add(condition, truth_of(condition, *self._with_gaps(names)).astype(np.float64))
 
     def sample(self, not_in_conditions: Sequence[int] = (), not_in_terms: Sequence[int] = ()) -> Sample:
         values = np.vstack([self._values, *self._derived]) if self._derived else self._values
@@ -68,6 +65,12 @@ class Training:
         centre, unit = self.target.fill, self.target.spread or 1.0
         scales = Scales(n_levels, centres, units, centre, unit, in_conditions.nonzero()[0], in_terms.nonzero()[0])
         return Sample(values, (self.y - centre) / unit, self.weights, scales)
+
+    def _with_gaps(self, names: set[str]) -> tuple[list[Attribute], Floats]:
+        """The named columns and features, and their values as they were before the stand-ins."""
+        attributes = [s for s in self.sources if isinstance(s, Numeric | Nominal) and s.name in names]
+        columns = [np.where(self._missing.get(a.name, False), np.nan, self._columns[a.name]) for a in attributes]
+        return attributes, np.array(columns).reshape(len(attributes), len(self.y))
 
     def _add(self, source: Source, values: Floats) -> None:
         self.sources.append(source)

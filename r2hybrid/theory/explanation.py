@@ -13,15 +13,11 @@ from r2hybrid.theory.theory import Theory
 _MOST_SHOWN = 1e5
 
 
-def rule_labels(theory: Theory) -> list[str]:
-    return [f"rule {number}" for number in range(1, len(theory.rules) + 1)] + ["otherwise"] * bool(theory.fallback)
-
-
 def explain(theory: Theory, matrix: Floats, index: Any = None) -> pd.DataFrame:
     """What each rule's formula adds, and in the column "limit" what the limits change. Rows sum to the prediction."""
     predictor = theory.predictor
     parts = np.zeros((len(theory.all_rules) + 1, matrix.shape[1]))
-    predictor.contributions(matrix, limited=False, out=parts[:-1])
+    predictor.unlimited_contributions(matrix, out=parts[:-1])
     predictions = predictor.predict(matrix)
     if theory.limits:  # beyond this, what the limits take back would swallow the digits of the sum
         most = _MOST_SHOWN * max(map(abs, theory.limits))
@@ -29,14 +25,14 @@ def explain(theory: Theory, matrix: Floats, index: Any = None) -> pd.DataFrame:
     parts[-1] = predictions - parts[:-1].sum(axis=0)
     parts[-1, np.abs(parts[-1]) <= 1e-13 * (np.abs(predictions) + theory.target.spread)] = 0.0
     parts += 0.0  # no negative zeros
-    return pd.DataFrame(parts.T, index=index, columns=[*rule_labels(theory), "limit"], copy=False)
+    return pd.DataFrame(parts.T, index=index, columns=[*theory.labels, "limit"], copy=False)
 
 
 def sentences(theory: Theory, matrix: Floats) -> Iterator[str]:
     """A paragraph for each row."""
     wording, target = Wording(theory), name_text(theory.target.name)
     reasons = [" ".join(wording.conditions(rule.conditions)) for rule in theory.rules] + ["no rule applies"]
-    leads = [f"  {label} ({reason})" for label, reason in zip(rule_labels(theory), reasons, strict=False)]
+    leads = [f"  {label} ({reason})" for label, reason in zip(theory.labels, reasons, strict=False)]
     all_applies, all_parts = theory.predictor.applies(matrix).T, explain(theory, matrix).to_numpy()
     for applies, parts, prediction in zip(
         all_applies, all_parts, theory.predictor.predict(matrix).tolist(), strict=True

@@ -1,6 +1,6 @@
 """Attributes derived from others by arithmetic, held as plain data."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -57,13 +57,10 @@ def inputs_of(expression: Expression, depth: int = 0) -> set[str]:
     return {expression} if isinstance(expression, str) else set()
 
 
-def evaluate(expression: Expression, columns: Mapping[str, Floats]) -> Any:
-    """The expression's values. They are NaN wherever any step is undefined or beyond `MAX_MAGNITUDE`."""
-    if not isinstance(expression, Operation):
-        return columns[expression] if isinstance(expression, str) else np.float64(expression)
-    arguments = [evaluate(argument, columns) for argument in expression.arguments]
+def operate(operator: str, *arguments: Floats) -> Floats:
+    """One step of a feature. It is NaN where an argument is, and where it is undefined or beyond `MAX_MAGNITUDE`."""
     with np.errstate(all="ignore"):
-        values = OPERATORS[expression.operator, len(arguments)](*arguments)
+        values = OPERATORS[operator, len(arguments)](*arguments)
     defined = np.abs(values) <= MAX_MAGNITUDE
     for argument in arguments:  # NaN ** 0 and 1 ** NaN would come out as 1
         defined = defined & ~np.isnan(argument)

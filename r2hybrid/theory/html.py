@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from html import escape
 
 from r2hybrid.theory.rules import Rule
+from r2hybrid.theory.ruleset import RuleSet
 from r2hybrid.theory.text import Wording, name_text, number_text
-from r2hybrid.theory.theory import Theory
 
 _STYLE = """<style>
 .r2-theory table { border-collapse: collapse; width: 100%; table-layout: auto; }
@@ -17,7 +17,7 @@ _STYLE = """<style>
 </style>"""
 
 
-def theory_html(theory: Theory) -> str:
+def theory_html(theory: RuleSet) -> str:
     """A fragment that holds all that the printed text does."""
     wording, target, count = Wording(theory), name_text(theory.target.name), len(theory.rules)
     rows = [_row(wording, str(n), wording.conditions(rule.conditions), rule) for n, rule in enumerate(theory.rules, 1)]

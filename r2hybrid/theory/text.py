@@ -12,7 +12,7 @@ from r2hybrid.data.columns import MICROSECONDS_A_DAY
 from r2hybrid.data.schema import Attribute, Level, Nominal, Numeric
 from r2hybrid.theory.features import Expression, Operation
 from r2hybrid.theory.rules import Concept, Condition, Factor, Limit, Missing, Model, OneOf, Rule, Term
-from r2hybrid.theory.theory import Theory
+from r2hybrid.theory.ruleset import RuleSet
 
 _WIDTH = 100
 _ROUNDING = 2e-4
@@ -93,7 +93,7 @@ def _bound_text(attribute: Numeric, bound: Any) -> tuple[str, bool]:
 class Wording:
     """The pieces of one theory's text, for every view that people read."""
 
-    def __init__(self, theory: Theory) -> None:
+    def __init__(self, theory: RuleSet) -> None:
         self._theory = theory
         summed = [rule.model.size for rule in theory.all_rules]
         count = sum(summed) if theory.combination == "sum" else max(summed)
@@ -180,7 +180,7 @@ class Wording:
         return number_text(rounded)
 
 
-def theory_text(theory: Theory) -> str:
+def theory_text(theory: RuleSet) -> str:
     wording = Wording(theory)
     count = len(theory.rules)
     lines = [f"{count} rule{'s' * (count != 1)} for {name_text(theory.target.name)}, size {theory.size}."]
@@ -195,7 +195,7 @@ def theory_text(theory: Theory) -> str:
     return "\n".join(lines).rstrip()
 
 
-def _rule_lines(wording: Wording, theory: Theory, title: str, rule: Rule, conditions: list[str]) -> list[str]:
+def _rule_lines(wording: Wording, theory: RuleSet, title: str, rule: Rule, conditions: list[str]) -> list[str]:
     verb = "add" if theory.combination == "sum" and rule.conditions else f"{name_text(theory.target.name)} ="
     limits = _listed([wording.limit(limit) for limit in rule.model.limits])
     return [

@@ -1,93 +1,19 @@
-"""A theory: rules, the way they combine, and all else that shapes a prediction."""
+"""A theory as its users meet it: the data of a rule set, which also predicts and prints itself."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from r2hybrid.data.schema import Attribute, Floats, Nominal, Numeric
-from r2hybrid.theory.features import Feature, inputs_of
-from r2hybrid.theory.rules import OneOf, Rule
-
-if TYPE_CHECKING:
-    from r2hybrid.theory.predictor import Predictor
-
-Combination = Literal["sum", "best", "average", "weighted"]
+from r2hybrid.data.schema import Floats
+from r2hybrid.theory.html import theory_html
+from r2hybrid.theory.predictor import Predictor
+from r2hybrid.theory.ruleset import RuleSet
+from r2hybrid.theory.text import theory_text
 
 
-class Theory(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
-    """Immutable data. Rules are numbered from 1, in order.
-
-    A prediction comes about in four steps:
-
-    1. Missing values take their stand-ins, and features are computed.
-    2. Each rule that applies evaluates its model, with the inputs held to that model's limits.
-    3. The values combine. "sum" adds them; "best" takes that of the rule with the lowest MAD, the first among equals;
-       "average" and "weighted" take their mean with `votes` as weights. If no rule applies, `fallback` predicts.
-    4. The result is held to `limits`.
-    """
-
-    target: Numeric
-    attributes: tuple[Attribute, ...]
-    """Every column of the training table, in order."""
-    rules: tuple[Rule, ...]
-    combination: Combination
-    fallback: Rule | None = None
-    """A rule without conditions, for rules that stand alone and might leave a case uncovered."""
-    limits: tuple[float, float] | None = None
-    features: tuple[Feature, ...] = ()
-
-    def __post_init__(self) -> None:
-        if self.fallback and (self.fallback.conditions or self.combination == "sum"):
-            raise ValueError("a fallback has no conditions, and a sum has no fallback")
-        if not self.rules or (self.combination != "sum" and all(rule.conditions for rule in self.all_rules)):
-            raise ValueError("there is no rule that covers every case")
-        if self.limits and self.limits[0] > self.limits[1]:
-            raise ValueError("the limits on the prediction are upside down")
-        if len(self.by_name) < len(self.attributes) + len(self.features):
-            raise ValueError("two attributes share a name")
-        columns = {attribute.name for attribute in self.attributes if isinstance(attribute, Numeric)}
-        numeric = columns | {feature.attribute.name for feature in self.features}
-        unknown = {name for feature in self.features for name in inputs_of(feature.expression)} - columns
-        for rule in self.all_rules:
-            unknown |= {*rule.model.attributes, *(limit.attribute for limit in rule.model.limits)} - numeric
-            for test in rule.tests:
-                attribute = self.by_name.get(test.attribute)
-                if not isinstance(test, OneOf):
-                    unknown |= {test.attribute} - numeric
-                elif not isinstance(attribute, Nominal) or not set(test.levels).issubset(attribute.levels):
-                    raise ValueError(f"a rule tests levels that {test.attribute!r} does not have")
-        if unknown:
-            raise ValueError(f"{min(unknown)!r} is no numeric attribute")
-
-    @cached_property
-    def by_name(self) -> dict[str, Attribute]:
-        """Columns and features."""
-        return {a.name: a for a in (*self.attributes, *(feature.attribute for feature in self.features))}
-
-    @cached_property
-    def inputs(self) -> tuple[Attribute, ...]:
-        """The columns that predictions depend on, in the table's order."""
-        used = {name for rule in self.all_rules for name in rule.attributes}
-        used.update(*(inputs_of(feature.expression) for feature in self.features))
-        return tuple(attribute for attribute in self.attributes if attribute.name in used)
-
-    @property
-    def all_rules(self) -> tuple[Rule, ...]:
-        """The rules, then the fallback if there is one."""
-        return (*self.rules, self.fallback) if self.fallback else self.rules
-
-    @property
-    def size(self) -> int:
-        """Bounds, category sets and coefficients, intercepts and the fallback included."""
-        return sum(rule.size for rule in self.all_rules)
-
-    @property
-    def votes(self) -> tuple[float, ...]:
-        """Each rule's weight in a mean: 1, or for "weighted" its quality, 1 / MAD, kept finite for an exact rule."""
-        floor = 1e-9 * (self.target.spread or 1.0)
-        return tuple(1 / (rule.mad + floor) if self.combination == "weighted" else 1.0 for rule in self.rules)
+class Theory(RuleSet, frozen=True):
+    """It adds no fields. The views that it calls take a `RuleSet`, so none of them imports this module."""
 
     def without_unused_features(self) -> "Theory":
         if not self.features:
@@ -96,9 +22,7 @@ class Theory(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
         return replace(self, features=tuple(feature for feature in self.features if feature.attribute.name in used))
 
     @cached_property
-    def predictor(self) -> "Predictor":
-        from r2hybrid.theory.predictor import Predictor
-
+    def predictor(self) -> Predictor:
         return Predictor(self)
 
     def predict(self, X: Any) -> Floats:
@@ -106,13 +30,9 @@ class Theory(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
         return self.predictor.predict(self.predictor.encode(X))
 
     def __str__(self) -> str:
-        from r2hybrid.theory.text import theory_text
-
         return theory_text(self)
 
     def _repr_html_(self) -> str:
-        from r2hybrid.theory.html import theory_html
-
         return theory_html(self)
 
     def __repr__(self) -> str:

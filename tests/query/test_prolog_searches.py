@@ -13,6 +13,7 @@ from r2hybrid.data.schema import Nominal, Numeric
 from r2hybrid.export.prolog import condition_terms
 from r2hybrid.export.prolog_terms import atom, level, number
 from r2hybrid.query.session import query
+from r2hybrid.theory.lowering import Scope
 from r2hybrid.theory.rules import Model, Rule
 
 SEEDS = range(28)
@@ -104,7 +105,7 @@ def test_bounds_are_sound_and_tight(seed):
     predictions = predict(theory, rows)
     for conditions in [(), *(rule.conditions for rule in theory.rules[2:])]:
         inside = predictions[holds(theory, conditions, rows)]
-        region = ", ".join(condition_terms(theory, conditions))
+        region = ", ".join(condition_terms(theory, Scope(list(theory.by_name.values())).conjunction(conditions)))
         solutions = list(query(theory, f"bounds([{region}], Low, High, LowCase, HighCase)"))
         assert len(solutions) == 1 or (not solutions and not len(inside))
         for found in solutions:

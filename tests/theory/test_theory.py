@@ -1,14 +1,17 @@
+import inspect
+import pickle
+import re
 from decimal import Decimal
+from graphlib import TopologicalSorter
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
-from theories import random_rows, random_theory
 
 from r2hybrid.data.schema import Numeric
-from r2hybrid.theory import predictor
 from r2hybrid.theory.decimals import simplest_between
 from r2hybrid.theory.rules import Factor, Interval, Model, Rule, Term
 from r2hybrid.theory.theory import Theory
@@ -41,16 +44,24 @@ def test_a_theory_cannot_be_changed():
         OVERLAPPING.rules[0].model.intercept = 0.0
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_numpy_predicts_what_the_compiled_loop_does(seed):
-    rng = np.random.default_rng(seed)
-    theory = random_theory(rng)
-    rows = random_rows(theory, rng, 50)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(predictor, "_compiled", lambda: predictor._apply_rules)
-        plain = theory.predict(rows)
-    predictor._compiled()
-    np.testing.assert_array_equal(theory.predict(rows), plain)
+def test_a_theory_survives_pickling_and_prints_itself():
+    OVERLAPPING.predict(np.zeros((1, 1)))
+    copy = pickle.loads(pickle.dumps(OVERLAPPING))
+    assert type(copy) is Theory
+    assert copy == OVERLAPPING != replace(OVERLAPPING, combination="average")
+    assert hash(copy) == hash(OVERLAPPING)
+    assert copy.predict(np.array([[7.0]])) == [28]
+    assert "2 < x <= 6" in str(copy) == repr(copy)
+    assert "2 &lt; x &lt;= 6" in copy._repr_html_()
+
+
+def test_no_modules_of_the_theory_import_each_other_in_a_circle():
+    files = Path(inspect.getfile(Theory)).parent.glob("*.py")
+    imports = {
+        file.stem: re.findall(r"from r2hybrid\.theory(?:\.| import )(\w+)", file.read_text("utf-8")) for file in files
+    }
+    order = list(TopologicalSorter(imports).static_order())
+    assert order.index("ruleset") < order.index("lowering") < order.index("theory")
 
 
 @given(st.integers(-(10**6), 10**6), st.integers(1, 3000), st.integers(-12, 8))
