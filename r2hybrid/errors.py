@@ -32,6 +32,10 @@ class PrologMissingError(PrologError):
     """SWI-Prolog is not installed, or is too old."""
 
 
+class DataWarning(UserWarning):
+    """Something in a table that its owner should know of, though the work goes on."""
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the known name closest to a misspelt one, or nothing."""
     by_folded = {candidate.casefold(): candidate for candidate in known}

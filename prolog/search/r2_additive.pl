@@ -35,9 +35,10 @@ learn(Evaluator, Options, Rules) :-
     completed(Search0, revision, MaxTerms, First, Found),
     (   option(second_look(true), Options, true),
         few_strong_rules(Found)
-    ->  second_look(Search0, MaxTerms, Found, Search-Theory0)
-    ;   Found = Search-Theory0
+    ->  second_look(Search0, MaxTerms, Found, Search-Robust)
+    ;   Found = Search-Robust
     ),
+    for_means(Search, Robust, Theory0),
     (   option(max_rules(Most), Options)
     ->  capped(Search, Most, Theory0, Theory)
     ;   Theory = Theory0
@@ -52,6 +53,11 @@ completed(Search0, Stage, MaxTerms, Theory0, Search-Theory) :-
     length(Rules0, Given),
     repriced(Stage, Given, Theory1, Search0, Search),
     revised(Search, Theory1, Theory).
+
+% Capped residuals hide a segment that differs only in its rare large values.
+for_means(Search, Theory0, Theory) :-
+    asked(Search, plain, _),
+    grown_at_top(Search, Theory0, Theory).
 
 % Next to nothing is left. Or one rule explains far more than is left, or much with no tail of weak rules behind it.
 few_strong_rules(Search-theory([_, _|_], _)) :-

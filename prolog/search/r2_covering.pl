@@ -1,6 +1,6 @@
 :- module(r2_covering,
           [ learn/3,                    % :Evaluator, +Options, -Learned
-            best_model/3,               % +Rows, +Models, -Model
+            best_model/3,               % +Evidence, +Models, -Model
             quality/4                   % +Weight, +MadShare, +RowShare, -Quality
           ]).
 :- use_module(library(apply), [exclude/3, foldl/4, maplist/3]).
@@ -21,8 +21,10 @@ Until enough rows are covered: pick a region, pick its model, and specialise
 it into a rule. search/covering/twin.py is this module's twin in Python;
 a change here needs the same change there, down to the order of arithmetic.
 
-The evaluator describes a set of rows as rows(Count, Uncovered, Models),
-with a model(Kind, Terms, MAD) for each kind in the lattice. It answers:
+The evaluator describes a set of rows as rows(Count, Uncovered, Evidence,
+Models), with a model(Kind, Terms, MAD) for each kind in the lattice. Evidence
+is evidence(Weight, Effective): the rows' total weight, and how many rows of
+equal weight would tell as much. It answers:
 
   - models(Conditions): such a description.
   - uncovered(Conditions): how many uncovered rows meet them.
@@ -59,8 +61,8 @@ learn(Evaluator, Options, learned(Rules, Kind)) :-
     make_search([evaluator(Evaluator), language(Language)|Options], Search, _),
     option(coverage(Share), Options, 1.0),
     option(known(Known), Options, []),
-    asked(Search, models([]), rows(Total, _, Models)),
-    best_model(Total, Models, model(Kind, _, _)),
+    asked(Search, models([]), rows(Total, _, Evidence, Models)),
+    best_model(Evidence, Models, model(Kind, _, _)),
     Spare is Total - Share*Total + 1.0e-9,
     empty_heap(Empty),
     (   Known == []
@@ -87,8 +89,8 @@ traced(Search, Event) :-
     ).
 
 known_rule(Search, Conditions, State0, State) :-
-    asked(Search, models(Conditions), rows(Count, _, Models)),
-    best_model(Count, Models, model(Kind, _, _)),
+    asked(Search, models(Conditions), rows(_, _, Evidence, Models)),
+    best_model(Evidence, Models, model(Kind, _, _)),
     search_language(Search, Language),
     foldl(left_out(Language), Conditions, []-[], _-Remainders),
     added_rule(Search, rule(Conditions, Kind), Remainders, State0, State).
@@ -103,13 +105,13 @@ covered(Search, Spare, State0, Rules) :-
     (   Uncovered > Spare,
         next_region(Search, Region, Agenda0, Agenda)
     ->  asked(Search, models(Region), Rows),
-        Rows = rows(Count, New, Models),
+        Rows = rows(Count, New, Evidence, Models),
         traced(Search, region(Region, Count, New)),
         search_min_rows(Search, MinRows),
         (   ( Count >= MinRows ; Region == [] )
-        ->  best_model(Count, Models, Model),
-            specialised(Search, Count, draft(Region, Count, Model, 1.0, []), draft(Conditions, _, Best, _, Remainders)),
-            Best = model(Kind, _, _),
+        ->  best_model(Evidence, Models, Model),
+            specialised(Search, Count, draft(side(Region, Count, New, Evidence, Model), 1.0, []), Draft),
+            Draft = draft(side(Conditions, _, _, _, model(Kind, _, _)), _, Remainders),
             added_rule(Search, rule(Conditions, Kind), Remainders, state(Uncovered, Agenda, Rules0), State1),
             revisited(Search, Region, State1, State)
         ;   State = state(Uncovered, Agenda, Rules0)
@@ -158,13 +160,13 @@ next_region(Search, Region, Heap0-Serial, Agenda) :-
         next_region(Search, Region, Agenda1, Agenda)
     ).
 
-%!  best_model(+Rows, +Models, -Model) is det.
+%!  best_model(+Evidence, +Models, -Model) is det.
 %
 %   Model has the lowest MAD once that is raised for its terms, among those
-%   with at least two rows a term. Models start with the simplest, which
-%   also wins ties.
+%   with at least two effective rows a term. Models start with the simplest,
+%   which also wins ties.
 
-best_model(Rows, [Simplest|Models], Model) :-
+best_model(evidence(_, Rows), [Simplest|Models], Model) :-
     foldl(better_model(Rows), Models, Simplest, Model).
 
 better_model(Rows, Model, Best0, Best) :-
@@ -184,9 +186,10 @@ better_model(Rows, Model, Best0, Best) :-
 quality(Weight, MadShare, RowShare, Quality) :-
     Quality is Weight*(1 - MadShare) + (1 - Weight)*RowShare.
 
-% A draft is draft(Conditions, Rows, Model, MadShare, Remainders). Start is the rows of the first one.
+% A draft is draft(Side, MadShare, Remainders), where Side is side(Conditions, Rows, New, Evidence, Model).
+% Start is the rows of the first draft.
 specialised(Search, Start, Draft0, Draft) :-
-    Draft0 = draft(Conditions, Count, model(Kind, _, Mad), MadShare, _),
+    Draft0 = draft(side(Conditions, Count, _, _, model(Kind, _, Mad)), MadShare, _),
     search_weight(Search, Weight),
     (   Mad > 0,
         Weight > 0
@@ -206,47 +209,49 @@ specialised(Search, Start, Draft0, Draft) :-
     ).
 
 better_side(Search, Start, Draft, cut(Cut, Freedom, Inside, Outside), Best0, Best) :-
-    Draft = draft(Conditions, _, _, _, _),
+    Draft = draft(side(Conditions, _, _, _, _), _, _),
     search_language(Search, Language),
     side(specialisation(Language, Conditions, Cut), Inside, One),
     side(remainder(Language, Conditions, Cut), Outside, Other),
     better_draft(Search, Start, Draft, Freedom, One, Other, Best0, Best1),
     better_draft(Search, Start, Draft, Freedom, Other, One, Best1, Best).
 
-side(Restriction, rows(Count, New, Models), side(Conditions, Count, New, Model)) :-
-    best_model(Count, Models, Model),
+side(Restriction, rows(Count, New, Evidence, Models), side(Conditions, Count, New, Evidence, Model)) :-
+    best_model(Evidence, Models, Model),
     (   call(Restriction, Allowed)
     ->  Conditions = Allowed
     ;   Conditions = forbidden
     ).
 
 better_draft(Search, Start, Draft, Freedom, Side, Other, Quality0-Best0, Best) :-
-    Side = side(Conditions, Count, New, Model),
-    Other = side(Remainder, _, _, _),
-    Draft = draft(_, _, _, MadShare0, Remainders),
+    Side = side(Conditions, Count, New, _, Model),
+    Other = side(Remainder, _, _, _, _),
+    Draft = draft(Whole, MadShare0, Remainders),
     (   New > 0,
         Conditions \== forbidden,
         search_measure(Search, Measure),
         search_cut_terms(Search, CutTerms),
-        mad_ratio(Measure, Draft, CutTerms + Freedom, Side, Other, Ratio),
+        mad_ratio(Measure, Whole, CutTerms + Freedom, Side, Other, Ratio),
         MadShare is MadShare0*Ratio,
         search_weight(Search, Weight),
         quality(Weight, MadShare, Count/Start, Quality),
         traced(Search, candidate(Conditions, Count, Model, Quality)),
         Quality > Quality0
-    ->  Best = Quality-draft(Conditions, Count, Model, MadShare, [Remainder|Remainders])
+    ->  Best = Quality-draft(Side, MadShare, [Remainder|Remainders])
     ;   Best = Quality0-Best0
     ).
 
 % A rule's own MAD falls by merely picking quiet rows. Both sides together gain only if the cut helps.
-mad_ratio(own, draft(_, _, model(_, _, Mad0), _, _), _, side(_, _, _, model(_, _, Mad)), _, Ratio) :-
+mad_ratio(own, side(_, _, _, _, model(_, _, Mad0)), _, side(_, _, _, _, model(_, _, Mad)), _, Ratio) :-
     Ratio is Mad/Mad0.
-mad_ratio(both, draft(_, Rows, model(_, Terms0, Mad0), _, _), CutTerms,
-          side(_, Count1, _, model(_, Terms1, Mad1)), side(Remainder, Count2, _, model(_, Terms2, Mad2)), Ratio) :-
+mad_ratio(both, Whole, CutTerms, Side, Other, Ratio) :-
+    Whole = side(_, _, _, evidence(Weight, Rows), model(_, Terms0, Mad0)),
+    Side = side(_, _, _, evidence(Weight1, _), model(_, Terms1, Mad1)),
+    Other = side(Remainder, _, _, evidence(Weight2, _), model(_, Terms2, Mad2)),
     Remainder \== forbidden,
     Terms is Terms1 + Terms2 + CutTerms,
     Terms < Rows,
-    Mad is (Count1*Mad1 + Count2*Mad2)/Rows,
+    Mad is (Weight1*Mad1 + Weight2*Mad2)/Weight,
     Ratio is (Mad*(Rows + Terms)/(Rows - Terms)) / (Mad0*(Rows + Terms0)/(Rows - Terms0)).
 
 % Widen a rule that is still in the theory, and drop the rules that it then subsumes.
@@ -255,8 +260,8 @@ generalised(Search, Known, Rule, Rules0, Rules) :-
     (   \+ memberchk(Conditions0, Known),
         memberchk(Rule, Rules0),
         needless_condition(Search, Rule, Conditions)
-    ->  asked(Search, models(Conditions), rows(Count, _, Models)),
-        best_model(Count, Models, model(WiderKind, _, _)),
+    ->  asked(Search, models(Conditions), rows(_, _, Evidence, Models)),
+        best_model(Evidence, Models, model(WiderKind, _, _)),
         Wider = rule(Conditions, WiderKind),
         traced(Search, widened(Conditions0, Conditions)),
         exclude(subsumed(Known, Conditions, rule(Conditions0, Kind)), Rules0, Rules1),

@@ -45,6 +45,7 @@ in units of noise variance:
     for conditions that would lie better elsewhere, or hardly matter.
   - refresh: bring the residuals up to date.
   - robust: from now on, cap large residuals.
+  - plain: from now on, fit by least squares.
   - error: the mean absolute residual.
   - restart: set the theory aside, and have none. resume: go back to it.
   - trace(Event)

@@ -1,5 +1,6 @@
 :- module(r2_growth,
           [ grown/4,                    % +Search, +MaxTerms, +Theory0, -Theory
+            grown_at_top/3,             % +Search, +Theory0, -Theory
             outlined/3,                 % +Search, +Theory0, -Theory
             all_candidates/3            % +Search, +Theory, -Candidates
           ]).
@@ -117,6 +118,23 @@ considered(Search, Promise-Candidate, Round0, Round) :-
         ;   Round = Round0
         )
     ;   Round = Round0
+    ).
+
+%!  grown_at_top(+Search, +Theory0, -Theory) is det.
+%
+%   Add the best cut of the whole table as a rule, for as long as it pays
+%   its price twice over.
+
+grown_at_top(Search, Theory0, Theory) :-
+    empty_assoc(Refused),
+    candidates(Search, [[]], Refused, Candidates, _),
+    search_prices(Search, Prices),
+    condition_price(Prices, Price),
+    (   Candidates = [Promise-candidate(Conditions, _, _, _)|_],
+        Promise > Price,
+        edit(Search, Conditions, [], Price, Theory0, Theory1)
+    ->  grown_at_top(Search, Theory1, Theory)
+    ;   Theory = Theory0
     ).
 
 %!  outlined(+Search, +Theory0, -Theory) is semidet.

@@ -55,7 +55,7 @@ def predict(
             predictions = theory.predictor.predict(matrix)
             columns = [predictions.tolist()]
             if intervals and interval is not None:
-                columns += intervals.around(predictions, Table(frame), interval).T.tolist()
+                columns += intervals.around(predictions, Table(frame), interval, theory.target).T.tolist()
             writer.write(carried, ["prediction", "lower", "upper"][: len(columns)], columns)
 
 

@@ -1,6 +1,7 @@
 """The command that learns."""
 
 import sys
+import warnings
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +12,7 @@ from r2hybrid.cli.arguments import Groups, Ignore, Jobs, Nominal, TableInput, Ta
 from r2hybrid.cli.learners import Background, Committees, Learner, MaxRules, estimator
 from r2hybrid.cli.output import check_destination
 from r2hybrid.cli.terminal import progress_bar, say
-from r2hybrid.cli.viewing import model_text
+from r2hybrid.errors import DataWarning
 
 
 @reads_table
@@ -38,6 +39,7 @@ def fit(
       r2hybrid fit sales.xlsx --target amount --ignore invoice --nominal shop --groups customer
     """
     from r2hybrid.cli.examples import training_examples
+    from r2hybrid.cli.record import model_text
     from r2hybrid.cli.summary import describe
 
     check_destination(output, table.path, background)
@@ -45,10 +47,11 @@ def fit(
     model = estimator(learner, background, max_rules, committees, jobs)
     describe(examples)
     model.set_params(intervals=len(examples.y) > 1, trace=trace)
-    with progress_bar("Fitting", wanted=not trace) as advance, redirect_stdout(sys.stderr):
+    with progress_bar("Fitting", wanted=not trace) as advance, redirect_stdout(sys.stderr), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Set aside", DataWarning)  # the model's own text names those rows
         model.fit_with_progress(*examples, advance)
     model.set_params(trace=False)
     if output:
         model.save(output)
-    print(model_text(model.theory_, model.held_out_error_), flush=True)
+    print(model_text(model.saved()), flush=True)
     say(f"Saved the model to {output}." if output else "The model is not saved. To keep it, add -o model.json.")

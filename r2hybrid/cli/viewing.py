@@ -1,18 +1,14 @@
 """Commands that present a saved model: as text, as a program, or as a report."""
 
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from r2hybrid.cli.arguments import Actual, Groups, ModelPath, Output, TableInput, reads_table
 from r2hybrid.cli.learners import Background
 from r2hybrid.cli.output import check_destination, write_text
-from r2hybrid.cli.terminal import counted, progress_bar, say
-
-if TYPE_CHECKING:
-    from r2hybrid.theory.storage import HeldOutError
-    from r2hybrid.theory.theory import Theory
+from r2hybrid.cli.terminal import progress_bar, say
 
 
 class Language(StrEnum):
@@ -25,18 +21,6 @@ class Dialect(StrEnum):
     SQLITE = "sqlite"
 
 
-def model_text(theory: "Theory", error: "HeldOutError | None") -> str:
-    if error is None:
-        return f"{theory}\n\nThe error on held-out rows was not measured."
-    r2 = "" if error.r2 is None else f", R² {error.r2:.3f}"
-    scores = f"MAE {_rounded(error.mae)}, RMSE {_rounded(error.rmse)}{r2}"
-    return f"{theory}\n\nError on {counted(error.rows, 'held-out row')}, by cross-validation: {scores}"
-
-
-def _rounded(value: float) -> str:
-    return f"{float(f'{value:.4g}'):.12g}"
-
-
 def show(model: ModelPath) -> None:
     """Print a model's rules and its held-out error.
 
@@ -44,10 +28,10 @@ def show(model: ModelPath) -> None:
     Example:
       r2hybrid show model.json
     """
+    from r2hybrid.cli.record import model_text
     from r2hybrid.theory.storage import read_model
 
-    saved = read_model(model)
-    print(model_text(saved.theory, saved.held_out_error))
+    print(model_text(read_model(model)))
 
 
 def export(

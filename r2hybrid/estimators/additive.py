@@ -5,19 +5,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import delayed
+from msgspec.structs import replace
 from sklearn.utils import check_random_state
 
 from r2hybrid.data.schema import Floats
 from r2hybrid.errors import BackgroundError
 from r2hybrid.estimators.base import RuleRegressor, check_number
-from r2hybrid.fitting.kernels.extents import mean_over, piled_ends
+from r2hybrid.fitting.finishing import Extrapolation, finished
+from r2hybrid.fitting.kernels.extents import mean_over
 from r2hybrid.fitting.kernels.rowsets import rows_of
 from r2hybrid.fitting.sample import Cut, Fit, Mapper
+from r2hybrid.parallel import fits_in_order
 from r2hybrid.search.additive.evaluator import AdditiveEvaluator
 from r2hybrid.search.additive.layout import Layout
 from r2hybrid.search.additive.refitting import refit_on_all
 from r2hybrid.search.naming import Namer
-from r2hybrid.search.problem import MIN_ROWS, Problem, parallel_fits
+from r2hybrid.search.problem import MIN_ROWS, Problem
 from r2hybrid.search.training import Training
 from r2hybrid.theory.rules import Condition, Rule
 from r2hybrid.theory.theory import Theory
@@ -49,9 +52,9 @@ class AdditiveR2Regressor(RuleRegressor):
         The theory does not depend on it.
     random_state : int, RandomState or None
         Seeds a committee's weights, and the sample on which a large table is searched.
-    extrapolation : float or None
+    extrapolation : "auto", float or None
         How far beyond the range seen in training a model's inputs and the prediction may go, as a share of that
-        range. None lifts the limits.
+        range. "auto" allows 0.1, and more along a slope that the outermost rows bear out. None lifts the limits.
     intervals : bool
         Cross-validate as well, for `predict_interval`.
     trace : bool
@@ -68,7 +71,7 @@ class AdditiveR2Regressor(RuleRegressor):
         n_jobs: int | None = None,
         random_state: Any = 0,
         *,
-        extrapolation: float | None = 0.1,
+        extrapolation: Extrapolation = "auto",
         intervals: bool = False,
         trace: bool = False,
     ) -> None:
@@ -97,9 +100,8 @@ class AdditiveR2Regressor(RuleRegressor):
             fits.setdefault(conditions, (cuts, []))[1].append(
                 fit._replace(coefficients=fit.coefficients / len(members))
             )
-        limits = namer.prediction_limits(training.target, piled_ends(sample.target))
         predictions = sum(member.predictions for member in members) * (sample.scales.target_unit / len(members))
-        errors = np.abs(training.y - np.clip(predictions + sample.scales.target_centre, *(limits or (-np.inf, np.inf))))
+        errors = np.abs(training.y - predictions - sample.scales.target_centre)
 
         def rule(conditions: tuple[Condition, ...]) -> Rule:
             cuts, parts = fits[conditions]
@@ -107,8 +109,12 @@ class AdditiveR2Regressor(RuleRegressor):
             offset = 0.0 if cuts else sample.scales.target_centre
             return namer.rule(conditions, rows, fit, offset, mean_over(errors, sample.weights, rows))
 
-        rules = tuple(mapper(rule, fits))
-        return Theory(training.target, training.attributes, rules, "sum", None, limits, training.features)
+        theory = training.theory(tuple(mapper(rule, fits)), "sum")
+        matrix = training.matrix_for(theory)
+        theory, predictions = finished(theory, matrix, training.y, training.weights, self.extrapolation)
+        errors = np.abs(training.y - predictions)
+        mads = (mean_over(errors, sample.weights, rows_of(sample.bits(cuts))) for cuts, _ in fits.values())
+        return replace(theory, rules=tuple(replace(r, mad=mad) for r, mad in zip(theory.rules, mads, strict=True)))
 
     def _members(self, problem: Problem, mapper: Mapper) -> list[_Member]:
         seed = self.random_state
@@ -117,7 +123,7 @@ class AdditiveR2Regressor(RuleRegressor):
         if self.n_committees == 1:
             return [_learn_member(problem, self.max_rules, [seed], mapper)]
         jobs = (delayed(_learn_member)(problem, self.max_rules, [seed, member]) for member in range(self.n_committees))
-        return list(parallel_fits(1 if problem.trace else self.n_jobs, problem.sample.n_rows)(jobs))
+        return list(fits_in_order(jobs, 1 if problem.trace else self.n_jobs, problem.sample.n_rows))
 
 
 def _learn_member(problem: Problem, max_rules: int | None, seed: list[int], mapper: Mapper = map) -> _Member:

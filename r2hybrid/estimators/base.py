@@ -2,10 +2,11 @@
 
 import numbers
 import os
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,10 @@ from joblib import effective_n_jobs
 
 from r2hybrid.data.columns import Table
 from r2hybrid.data.schema import Floats
-from r2hybrid.errors import DataError
+from r2hybrid.errors import DataError, DataWarning
+from r2hybrid.estimators.calibration import Calibration, calibrate
 from r2hybrid.estimators.tables import TableRegressor
+from r2hybrid.fitting.finishing import Extrapolation, margin_of
 from r2hybrid.fitting.sample import Mapper
 from r2hybrid.interrupts import interruptible
 from r2hybrid.search.naming import Namer
@@ -39,16 +42,25 @@ class RuleRegressor(TableRegressor):
         Each column's share of how far predictions move when columns are shuffled in turn.
     intervals_, held_out_error_, held_out_predictions_
         With `intervals=True`: the calibration, the error of cross-validation, and its prediction for each row.
+    set_aside_ : tuple
+        The `row` and `target` of each row that was left out because its target seems mistyped.
+    n_copies_ : int
+        How many rows were copies of others. They add to their original's weight, but are no further evidence.
     """
 
+    # Only intervals use groups. So a splitter may be given them without this being asked whether it wants them.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False}
+
     background: str | os.PathLike[str] | None
-    extrapolation: float | None
+    extrapolation: Extrapolation
     intervals: bool
     trace: bool
     theory_: Theory
     intervals_: Intervals | None
     held_out_error_: storage.HeldOutError | None
     held_out_predictions_: Floats | None
+    set_aside_: tuple[storage.SetAside, ...]
+    n_copies_: int
     _target_digest: str
     _importances: Floats | None
     _glimpse: Floats | None
@@ -68,19 +80,24 @@ class RuleRegressor(TableRegressor):
         """`fit`, which calls `progress(fits done, fits in all)` as it goes."""
         self._check_settings()
         examples = self._examples(X, y, sample_weight)
+        digest = storage.digest_of(examples.y[examples.rows])
         with self._mapper(examples.table.n_rows) as mapper:
-            training = examples.training(examples.rows, mapper)
+            examples, training = examples.screened(mapper)
+            for row in examples.set_aside:
+                warnings.warn(row.sentence(), DataWarning, stacklevel=3)
             theory = self.learn(training, mapper, self.trace)
-        used = {attribute.name for attribute in theory.inputs}
-        glimpse, digest = training.glimpse[[a.name in used for a in theory.attributes]], storage.digest_of(training.y)
+        glimpse = training.glimpse[theory.predictor.positions]
         del training
-        calibration: tuple[Any, Any, Any] = None, None, None
+        calibration = Calibration()
         if self.intervals:
-            from r2hybrid.estimators.calibration import calibrate
-
-            calibration = calibrate(self, theory, examples, groups, progress)
-        self.theory_, self._target_digest, self._glimpse, self._importances = theory, digest, glimpse, None
+            calibration = calibrate(self.learn, theory, examples, groups, getattr(self, "n_jobs", None), progress)
+        self.theory_ = theory
         self.intervals_, self.held_out_error_, self.held_out_predictions_ = calibration
+        self.set_aside_ = examples.set_aside
+        self.n_copies_ = examples.n_copies
+        self._target_digest = digest
+        self._glimpse = glimpse
+        self._importances = None
         self._remember_columns(examples.table)
         return self
 
@@ -93,10 +110,10 @@ class RuleRegressor(TableRegressor):
             from r2hybrid.search.background.knowledge import apply_background
 
             problem = apply_background(self.background, training)
-        namer = Namer(training.sources, problem.sample, self.extrapolation, problem.known)
+        namer = Namer(training.sources, problem.sample, margin_of(self.extrapolation), problem.known)
         if trace:
             problem = problem._replace(trace=Tracer(namer, problem.sample.scales.target_unit))
-        return self._search(problem, training, namer, mapper).without_unused_features()
+        return self._search(problem, training, namer, mapper)
 
     def predict(self, X: Any) -> Floats:
         matrix = self._encoded(X)
@@ -112,7 +129,7 @@ class RuleRegressor(TableRegressor):
         predictions = self.predict(X)
         if self.intervals_ is None:
             raise DataError("This model has no intervals. Fit it with intervals=True.")
-        return self.intervals_.around(predictions, Table(X), level)
+        return self.intervals_.around(predictions, Table(X), level, self.theory_.target)
 
     @property
     def feature_importances_(self) -> Floats:
@@ -133,7 +150,7 @@ class RuleRegressor(TableRegressor):
         has_names = hasattr(self, "feature_names_in_")
         return storage.SavedModel(
             storage.FORMAT, storage.VERSION, self._saved_name, settings, has_names, importances,
-            self._target_digest, self.theory_, self.intervals_, self.held_out_error_,
+            self._target_digest, self.theory_, self.intervals_, self.held_out_error_, self.set_aside_, self.n_copies_,
         )  # fmt: skip
 
     def to_prolog(self) -> str:
@@ -172,8 +189,8 @@ class RuleRegressor(TableRegressor):
         raise NotImplementedError
 
     def _check_settings(self) -> None:
-        if self.extrapolation is not None:
-            check_number("extrapolation", self.extrapolation, 0, 1e6, "None or a share of the range, such as 0.1")
+        if self.extrapolation not in (None, "auto"):
+            check_number("extrapolation", self.extrapolation, 0, 1e6, '"auto", None or a share of the range')
 
     def _encoded(self, X: Any) -> Floats:
         table = self._table_like_training(X)

@@ -24,6 +24,8 @@ def restored(saved: SavedModel) -> RuleRegressor:
     model.theory_, model.n_features_in_ = saved.theory, len(saved.theory.attributes)
     model.intervals_, model.held_out_error_, model.held_out_predictions_ = saved.intervals, saved.held_out_error, None
     model._target_digest, model._importances, model._glimpse = saved.target_digest, np.array(saved.importances), None
+    model.set_aside_ = saved.set_aside
+    model.n_copies_ = saved.n_copies
     if saved.has_column_names:
         model.feature_names_in_ = np.array([attribute.name for attribute in saved.theory.attributes], dtype=object)
     return model

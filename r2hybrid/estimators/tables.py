@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from r2hybrid.data.columns import Table
 from r2hybrid.errors import DataError
-from r2hybrid.search.training import Examples
+from r2hybrid.estimators.examples import Examples
 
 
 class TableRegressor(RegressorMixin, BaseEstimator):

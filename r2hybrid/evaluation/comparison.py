@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import delayed
 from scipy import stats
 
 from r2hybrid.data.encoding import encode_vector
 from r2hybrid.data.schema import Floats
 from r2hybrid.errors import DataError
 from r2hybrid.evaluation.folds import METRICS, score, split
+from r2hybrid.parallel import results_in_order
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,7 +46,7 @@ def compare(
     y = encode_vector(y, getattr(y, "name", None) or "y", "row {}".format)
     folds = split(X, y, cv, repeats, groups)
     fits = [(name, number) for number in range(len(folds)) for name in estimators]
-    scores = Parallel(n_jobs, return_as="generator")(delayed(score)(estimators[n], X, y, folds[k]) for n, k in fits)
+    scores = results_in_order((delayed(score)(estimators[n], X, y, folds[k]) for n, k in fits), n_jobs)
     records = []
     for (name, number), scored in zip(fits, scores, strict=True):
         records.append({"learner": name, "fold": number, **scored})

@@ -11,8 +11,11 @@ from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, KFold, check_cv
 from sklearn.utils import _safe_indexing as rows_of
 
+from r2hybrid.data.columns import Table
+from r2hybrid.data.encoding import learn_schema
 from r2hybrid.errors import DataError
 from r2hybrid.estimators.base import check_number
+from r2hybrid.estimators.copies import Positions, originals
 from r2hybrid.evaluation import metrics
 
 _ERRORS = {"mad": metrics.mae, "mse": metrics.mse, "rmse": metrics.rmse, "nmse": metrics.nmse, "r2": metrics.r2}
@@ -25,13 +28,14 @@ class Fold(NamedTuple):
 
 
 def split(X: Any, y: Any, cv: Any, repeats: int, groups: Any) -> list[Fold]:
-    """A number of folds shuffles with a fixed seed for each repeat, and keeps each group's rows together."""
+    """A number of folds shuffles with a fixed seed for each repeat, and keeps groups or copied rows together."""
     check_number("repeats", repeats, 1, math.inf, "a whole number from 1", whole=True)
     if groups is not None:
         if np.shape(groups) != (len(y),):
             raise DataError(f"groups has shape {np.shape(groups)}, but needs one label for each of {len(y)} rows.")
         groups = pd.factorize(np.asarray(groups), sort=True, use_na_sentinel=False)[0]
     if cv is None or np.isscalar(cv):
+        groups = _copy_groups(X, y) if groups is None else groups
         count, unit, kind = (len(y), "rows", KFold) if groups is None else (len(set(groups)), "groups", GroupKFold)
         check_number("cv", cv, 2, count, f"a number of folds from 2 to the number of {unit} ({count})", whole=True)
         splitters = [kind(cv, shuffle=True, random_state=seed) for seed in range(repeats)]
@@ -44,6 +48,14 @@ def split(X: Any, y: Any, cv: Any, repeats: int, groups: Any) -> list[Fold]:
     if not folds or not all(len(rows) for fold in folds for rows in fold):
         raise DataError("cv must give at least one fold, and each fold needs rows to train on and rows to test on.")
     return folds
+
+
+def _copy_groups(X: Any, y: Any) -> Positions | None:
+    try:
+        attributes, values = learn_schema(Table(X))
+    except (DataError, AttributeError):  # other estimators may take tables that ours do not
+        return None
+    return originals(attributes, values, np.asarray(y, np.float64))
 
 
 def score(estimator: Any, X: Any, y: Any, fold: Fold) -> dict[str, Any]:

@@ -16,9 +16,9 @@ from matplotlib.figure import Figure
 from r2hybrid.data.columns import Table
 from r2hybrid.errors import DataError
 from r2hybrid.estimators.base import RuleRegressor
+from r2hybrid.estimators.examples import Examples
 from r2hybrid.evaluation import metrics, plots
 from r2hybrid.evaluation.held_out import evidence
-from r2hybrid.search.training import Examples
 from r2hybrid.theory.html import theory_html
 
 _MAIN_ATTRIBUTES = 6

@@ -32,6 +32,8 @@ class Scales(NamedTuple):
     """The columns that conditions may test."""
     in_terms: Ints
     """The columns that models may use."""
+    flags: frozenset[int] = frozenset()
+    """The places in `in_terms` of the columns with only two values. A product with one is a rule in disguise."""
 
 
 class Sample:

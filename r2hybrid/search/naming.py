@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from r2hybrid.data.schema import Nominal, Numeric
 from r2hybrid.fitting.kernels.extents import gap_around, range_over
 from r2hybrid.fitting.kernels.rowsets import Rows
+from r2hybrid.fitting.limits import widened
 from r2hybrid.fitting.sample import Cut, Fit, Sample
 from r2hybrid.search.training import Source
-from r2hybrid.theory.decimals import rounded_near, simplest_between
+from r2hybrid.theory.decimals import rounded_near, threshold_in_gap
 from r2hybrid.theory.rules import Condition, Factor, Interval, Limit, Model, OneOf, Rule, Term
 
 _FAR_FROM_ZERO = 5
@@ -27,9 +28,9 @@ Monomial = tuple[tuple[int, float], ...]
 
 class Namer:
     def __init__(
-        self, sources: Sequence[Source], sample: Sample, extrapolation: float | None, known: Sequence[Sequence[Cut]]
+        self, sources: Sequence[Source], sample: Sample, margin: float | None, known: Sequence[Sequence[Cut]]
     ) -> None:
-        self._sources, self._sample, self._extrapolation = sources, sample, extrapolation
+        self._sources, self._sample, self._margin = sources, sample, margin
         self.by_name = {source.name: source for source in sources if isinstance(source, Numeric | Nominal)}
         # The user wrote the thresholds of known rules, so they stay as they are.
         self._thresholds = {(cut[1], cut[2]): float(cut[2]) for cuts in known for cut in cuts if cut[0] != "in"}
@@ -70,15 +71,6 @@ class Namer:
         limits = (self._limit(self._inputs[j], *ranges[j], conditions) for j in used)
         return Rule(conditions, Model(intercept, terms, tuple(limit for limit in limits if limit)), len(rows), mad)
 
-    def prediction_limits(self, target: Numeric, ends: tuple[float, float]) -> tuple[float, float] | None:
-        """The target's range, widened except at the finite `ends`, where rows pile up, and never across zero."""
-        if self._extrapolation is None:
-            return None
-        low, high = self._widened(target, target.low, target.high)
-        low = target.low if math.isfinite(ends[0]) else max(low, 0.0) if target.low >= 0 else low
-        high = target.high if math.isfinite(ends[1]) else min(high, 0.0) if target.high <= 0 else high
-        return low, high
-
     def _in_table_units(self, fit: Fit) -> list[tuple[Monomial, float]]:
         terms, ones = [], len(self._inputs)
         for factors, centres, coefficient in zip(*(array.tolist() for array in fit), strict=True):
@@ -116,22 +108,14 @@ class Namer:
         """The shortest decimal that splits the training rows the same way."""
         if (column, threshold) not in self._thresholds:
             below, above = gap_around(self._sample.values[column], float(threshold))
-            middle = below + (above - below) / 2
-            self._thresholds[column, threshold] = simplest_between(below, above, middle, source.is_date)
+            self._thresholds[column, threshold] = threshold_in_gap(source, below, above)
         return self._thresholds[column, threshold]
-
-    def _widened(self, source: Numeric, low: float, high: float) -> tuple[float, float]:
-        margin = (self._extrapolation or 0.0) * (high - low)
-        return (
-            rounded_near(low - margin, 0.0, margin / 2, source.is_date),
-            0.0 - rounded_near(-high - margin, 0.0, margin / 2, source.is_date),
-        )
 
     def _limit(self, source: Numeric, low: float, high: float, conditions: Sequence[Condition]) -> Limit | None:
         """The range that the rule saw, widened. A side that the rule's own conditions close as tightly needs none."""
-        if self._extrapolation is None:
+        if self._margin is None:
             return None
-        low, high = self._widened(source, low, high)
+        low, high = widened(source, low, high, self._margin)
         own = next((c for c in conditions if isinstance(c, Interval) and c.attribute == source.name), None)
         needs_low = own is None or own.above is None or own.above < low
         needs_high = own is None or own.up_to is None or own.up_to > high

@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib.parallel import Parallel, ThreadingBackend, get_active_backend
 
 from r2hybrid.bridge.engine import run
 from r2hybrid.bridge.terms import Term
@@ -14,8 +13,6 @@ from r2hybrid.fitting.sample import Cut, Sample
 
 MIN_ROWS = 10
 """No rule that a search finds rests on fewer rows."""
-_ROWS_WORTH_THREADS = 3000
-"""A smaller fit holds the GIL most of the time, so threads would only slow each other."""
 _SEARCH_ROWS = 50_000
 """On more rows than this, rules are found on a random sample, and their models are then fitted to all rows."""
 
@@ -67,10 +64,3 @@ class Problem(NamedTuple):
             return run(
                 "r2_learn", ("learn", module, list(options.items())), self.asking(evaluator, forbidden=forbidden)
             )
-
-
-def parallel_fits(n_jobs: int | None, n_rows: int) -> Parallel:
-    """Runs fits in threads, or on the back end that the user configured, and yields their results in order."""
-    if n_rows < _ROWS_WORTH_THREADS and isinstance(get_active_backend(prefer="threads")[0], ThreadingBackend):
-        n_jobs = 1
-    return Parallel(n_jobs, prefer="threads", max_nbytes=None, return_as="generator")

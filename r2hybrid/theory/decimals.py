@@ -2,7 +2,27 @@
 
 import math
 
+from r2hybrid.data.schema import Numeric
+
 _SECONDS_A_DAY = 86_400
+_SINGLE_EPSILON = 2.0**-23
+"""Single precision moves a number by less than this share of it."""
+
+
+def threshold_in_gap(attribute: Numeric, below: float, above: float) -> float:
+    """The shortest number that parts two neighbouring values of a column.
+
+    It keeps clear of both, since a value such as 1.1 lies a little higher or lower when stored in single precision.
+    Only a whole number or a date, which is the same in any precision, may be its own threshold.
+    """
+    middle = below + (above - below) / 2
+    rounding = _SINGLE_EPSILON * max(abs(below), abs(above))
+    if attribute.is_date or (attribute.is_whole and rounding < 1):
+        return simplest_between(below, above, middle, attribute.is_date)
+    clearance = min(rounding, (above - below) / 4)
+    low = below + clearance
+    high = above - clearance
+    return simplest_between(low, high, middle) if low < high else below
 
 
 def simplest_between(low: float, high: float, near: float, is_date: bool = False) -> float:

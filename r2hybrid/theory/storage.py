@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from r2hybrid.data.schema import Floats
+from r2hybrid.data.schema import Floats, Numeric
 from r2hybrid.errors import ModelFileError
 from r2hybrid.files import replacing
 from r2hybrid.theory.intervals import Intervals
@@ -26,6 +26,28 @@ class HeldOutError(Struct, frozen=True, forbid_unknown_fields=True):
     mae: float
     rmse: float
     r2: float | None
+    total_ratio: float | None = None
+    """The predictions' total over the targets'."""
+    latest: "LatestError | None" = None
+
+
+class LatestError(Struct, frozen=True, forbid_unknown_fields=True):
+    """For a table in time: the error on its latest rows, of rules learned from the earlier ones."""
+
+    attribute: str
+    after: float
+    """The last date that was learned from."""
+    error: HeldOutError
+
+
+class SetAside(Struct, frozen=True, forbid_unknown_fields=True):
+    """A training row that was left out."""
+
+    row: str
+    target: float
+
+    def sentence(self) -> str:
+        return f"Set aside {self.row}: its target, {self.target:.15g}, lies so far out that it seems mistyped."
 
 
 class SavedModel(Struct, frozen=True, forbid_unknown_fields=True):
@@ -40,12 +62,17 @@ class SavedModel(Struct, frozen=True, forbid_unknown_fields=True):
     theory: Theory
     intervals: Intervals | None = None
     held_out_error: HeldOutError | None = None
+    set_aside: tuple[SetAside, ...] = ()
+    n_copies: int = 0
 
     def __post_init__(self) -> None:
         if len(self.importances) != len(self.theory.attributes):
             raise ValueError("the importances do not match the columns")
         if self.intervals and self.intervals.scale.attributes[:-1] != self.theory.attributes:
             raise ValueError("the intervals do not match the theory")
+        latest = self.held_out_error and self.held_out_error.latest
+        if latest and not isinstance(self.theory.by_name.get(latest.attribute), Numeric):
+            raise ValueError("the error on the latest rows names a date that the table lacks")
 
 
 class _Header(Struct):

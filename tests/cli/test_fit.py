@@ -87,3 +87,18 @@ def test_compare_prints_saves_and_draws(run, table, tmp_path):
     assert set(scores.index) == {"additive", "r2", "M5", "M5a", "M5b", "M5c", "M5d"}
     assert all(name in outcome.out for name in scores.index) and np.isfinite(scores.rmse).all()
     assert (tmp_path / "c.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_fit_and_show_name_typos_copies_totals_and_the_error_on_the_latest_rows(run, tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=200), "x": rng.random(200).round(3)})
+    frame["y"] = (10 + 5 * frame.x + rng.normal(size=200)).round(2).mask(frame.index == 3, 999_999)
+    pd.concat([frame, frame]).to_csv(tmp_path / "sales.csv", index=False)
+    fitted = run("fit", tmp_path / "sales.csv", "-t", "y", "-o", tmp_path / "model.json")
+    assert fitted.out == run("show", tmp_path / "model.json").out
+    assert (fitted.out + fitted.err).count("Set aside line 5: its target, 999999,") == 1
+    assert "200 rows are copies" in fitted.out
+    assert "Error on the 40 latest rows, learned from day <= 2024-06-08: MAE" in fitted.out
+    assert fitted.out.count("The predictions sum to") == 2
+    frame.drop(index=3).assign(y=2 * frame.y).to_csv(tmp_path / "doubled.csv", index=False)
+    assert "sum to 0.500 of the targets" in run("evaluate", tmp_path / "model.json", tmp_path / "doubled.csv").out

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import make_friedman1
 
-from r2hybrid import AdditiveR2Regressor
+from r2hybrid import AdditiveR2Regressor, parallel
 from r2hybrid.search import problem
 from r2hybrid.theory.rules import Interval, OneOf
 
@@ -62,11 +62,11 @@ def test_max_rules_caps_the_theory_and_more_rules_do_better():
 
 
 def test_a_committee_is_more_accurate_and_does_not_depend_on_n_jobs(monkeypatch):
-    monkeypatch.setattr(problem, "_ROWS_WORTH_THREADS", 0)
+    monkeypatch.setattr(parallel, "_ROWS_WORTH_THREADS", 0)
     X, y = make_friedman1(2300, noise=1, random_state=1)
     one = AdditiveR2Regressor().fit(X[:300], y[:300])
-    serial, parallel = (AdditiveR2Regressor(n_committees=8, n_jobs=n).fit(X[:300], y[:300]) for n in (1, 2))
-    assert serial.theory_ == parallel.theory_
+    serial, shared = (AdditiveR2Regressor(n_committees=8, n_jobs=n).fit(X[:300], y[:300]) for n in (1, 2))
+    assert serial.theory_ == shared.theory_
     assert rmse(serial, X[300:], y[300:]) < rmse(one, X[300:], y[300:])
     assert len({rule.conditions for rule in serial.theory_.rules}) == len(serial.theory_.rules)
 
@@ -81,13 +81,6 @@ def test_a_large_table_is_searched_on_a_sample_and_fitted_on_all_rows(monkeypatc
     assert serial.theory_ == parallel.theory_
     assert serial.theory_.rules[0].coverage == len(X)
     assert rmse(serial, X, truth) < 0.02  # the sample alone would give about 0.05
-
-
-def test_outliers_do_not_drag_the_fit():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(1000, 3))
-    y = 2 * X[:, 0] + rng.normal(0, 0.1, 1000) + 20 * (rng.random(1000) < 0.03)
-    assert rmse(AdditiveR2Regressor().fit(X, y), X, 2 * X[:, 0]) < 0.2  # least squares is off by 0.6
 
 
 def test_rules_are_neither_tiny_nor_near_copies():

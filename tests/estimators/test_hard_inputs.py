@@ -128,9 +128,9 @@ def test_two_bounds_are_one_interval_and_thresholds_are_exact(learner, views_agr
     X = pd.DataFrame({"x": np.tile(np.arange(30) / 10, 10)})
     y = 5.0 * X.x.between(1.05, 2.05)
     model = learner().fit(X, y)
-    assert (Interval("x", 1.0, 2.0),) in [rule.conditions for rule in model.theory_.rules]
+    assert (Interval("x", 1.05, 2.05),) in [rule.conditions for rule in model.theory_.rules]
     np.testing.assert_allclose(
-        views_agree(model, pd.DataFrame({"x": [1, np.nextafter(1, 2), 2]})), [0, 5, 5], atol=1e-6
+        views_agree(model, pd.DataFrame({"x": [1.05, np.nextafter(1.05, 2), 2.05]})), [0, 5, 5], atol=1e-6
     )
 
 

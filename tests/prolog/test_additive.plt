@@ -51,6 +51,7 @@ evaluator(worth(Ids), Worths) :-
 evaluator(moves(_, _, _), []).
 evaluator(refresh, done).
 evaluator(robust, done).
+evaluator(plain, done).
 
 best_cuts(Most, Region, Cuts) :-
     findall(Gain-Cut, limit(Most, order_by([desc(Gain)], ( cut(Region, Cut), gain([[Cut|Region]], [], Gain) ))), Cuts).

@@ -7,7 +7,7 @@
 :- dynamic covered/1.
 
 % Its lattice has only constants.
-evaluator(models(Conditions), rows(Count, New, [model(constant, 1, Mad)])) :-
+evaluator(models(Conditions), rows(Count, New, evidence(Count, Count), [model(constant, 1, Mad)])) :-
     rows(Conditions, Rows),
     length(Rows, Count),
     evaluator(uncovered(Conditions), New),
@@ -68,8 +68,8 @@ test(known_rule_stays, true(memberchk([x =< 1], Rules))) :-
 test(quality, true(abs(Q - 0.7) < 1.0e-12)) :-
     quality(0.5, 0.2, 0.6, Q).
 test(terms_must_pay, Kind == constant) :-
-    best_model(20, [model(constant, 1, 1.0), model(linear, 5, 0.8)], model(Kind, _, _)).
+    best_model(evidence(20, 20), [model(constant, 1, 1.0), model(linear, 5, 0.8)], model(Kind, _, _)).
 test(terms_that_pay, Kind == linear) :-
-    best_model(200, [model(constant, 1, 1.0), model(linear, 5, 0.8)], model(Kind, _, _)).
+    best_model(evidence(200, 200), [model(constant, 1, 1.0), model(linear, 5, 0.8)], model(Kind, _, _)).
 
 :- end_tests(covering).

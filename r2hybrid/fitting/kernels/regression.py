@@ -11,6 +11,10 @@ MAX_SLOPES = 128
 _EXACT = 1e-14
 """A fit is exact once it leaves this share of the target's variance."""
 _LOOK_AHEAD = 2
+_HANDFUL, _HANDFUL_SHARE = 10, 0.02
+"""A term rests on a handful of rows if on fewer than a rule may, and these are a small share of its rule's."""
+_HANDFUL_SURCHARGE = 10.0
+"""Such a term must stand about five standard errors from 0, since a few rows say nothing of their own noise."""
 
 
 def shortlist(gains: Floats, chance: float) -> Ints:
@@ -25,6 +29,16 @@ def shortlist(gains: Floats, chance: float) -> Ints:
     best = np.argsort(-gains.astype(np.float32), kind="stable")[: MAX_SLOPES // 2]
     best = best[gains[best] > 2 * np.log(len(usable)) * chance]
     return np.union1d(best, usable[np.linspace(0, len(usable) - 1, MAX_SLOPES - len(best)).astype(int)])
+
+
+@kernel
+def surcharge(squares: float, fourth_powers: float, n_rows: int) -> float:
+    """How many times its price a term pays, given the sums of its second and fourth powers over `n_rows` rows.
+
+    squares² / fourth_powers is the number of rows that it rests on: for a 0/1 column, about the number of ones.
+    """
+    handful = min(_HANDFUL, _HANDFUL_SHARE * n_rows)
+    return _HANDFUL_SURCHARGE if squares * squares < handful * fourth_powers else 1.0
 
 
 @reordering_kernel

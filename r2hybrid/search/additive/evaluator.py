@@ -51,6 +51,10 @@ class AdditiveEvaluator:
         self.joint.become_robust()
         return "done"
 
+    def plain(self) -> Term:
+        self.joint.become_plain()
+        return "done"
+
     def error(self) -> Term:
         self.refresh()
         residuals = self.joint.residuals

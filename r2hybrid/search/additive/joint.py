@@ -22,8 +22,8 @@ _NOISE_FLOOR = 1e-7
 """Below this share of the target's variance, what is left is not worth a rule."""
 _RIDGE_ROWS = 8.0
 _SHRINKAGE = 4.0
-_CAP, _FINAL_CAP = 2.5, 4.0
-"""Residuals are capped at this many times their mean size: tightly in the search, and loosely in the last fit."""
+_CAP = 2.5
+"""Residuals are capped at this many times their mean size, until the last look and the last fit."""
 _GROSS = 25
 """A residual of this many caps is a gross outlier."""
 _FIRST_RIDGES = 10.0 ** np.arange(1, -8, -1)
@@ -43,7 +43,7 @@ class JointFit:
             np.zeros((slots, 2), np.int64),
             np.zeros((slots, 2)),
         )
-        self.system = System(np.zeros((slots, slots)), np.zeros((slots, slots)), *np.zeros((3, slots)))
+        self.system = System(np.zeros((slots, slots)), np.zeros((slots, slots)), *np.zeros((4, slots)))
         self.residuals = Residuals(weights, sample.target.copy(), np.empty(n), aligned((n, WIDTH), np.float32))
         self.bench = trial.Bench(
             layout.blocks,
@@ -149,6 +149,13 @@ class JointFit:
         self.refresh()
         self._is_stale = True
 
+    def become_plain(self) -> None:
+        """Fit by least squares from now on, so that predictions are means."""
+        self.cap = self._cap_ratio = np.inf
+        for _ in range(2):
+            self._is_stale = True
+            self.refresh()
+
     def uncap(self, bits: Bits) -> None:
         """Give the gross outliers among these rows their true targets, until the next refresh.
 
@@ -217,7 +224,6 @@ class JointFit:
         system.ridges[:size] += _SHRINKAGE * noises / np.where(squares > 0, squares, np.inf)
         system.ridges[: size if is_exact else 1] = 0.0
         refit(system, size)
-        self.cap, self._cap_ratio = self.cap * _FINAL_CAP / _CAP, _FINAL_CAP
         for _ in range(2):
             self._is_stale = True
             self.refresh()

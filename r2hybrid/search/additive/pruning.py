@@ -72,7 +72,7 @@ def trim(design: Design, system: System, size: int, noises: Floats, price: float
         owner, is_product = design.owners[slot], design.factors[slot, 1] < ones
         prices[slot] = (
             price * noises[owner] * (PRODUCT_PRICE if is_product else _ROOT_SLOPE_PRICE if owner == ROOT else 1)
-        )
+        ) * system.surcharges[slot]
     while True:
         slot = _weakest(design, system, size, prices, fees)
         if slot < 0:

@@ -26,6 +26,7 @@ class System(NamedTuple):
     moments: Floats
     """Each term's inner product with the target."""
     coefficients: Floats
+    surcharges: Floats
 
 
 @inlined
@@ -55,7 +56,7 @@ def _update(inverse: Floats, coefficients: Floats, vector: Floats, size: int, sc
 @helper
 def enter(system: System, slot: int, size: int) -> None:
     """Bring a term whose Gram entries are in place into the fit."""
-    gram, inverse, ridges, moments, coefficients = system
+    gram, inverse, ridges, moments, coefficients, _ = system
     column, solved = np.empty(size), np.empty(size)
     for i in range(size):
         column[i] = _at(gram, i, slot)
@@ -71,7 +72,7 @@ def enter(system: System, slot: int, size: int) -> None:
 
 @helper
 def leave(system: System, slot: int, size: int) -> None:
-    gram, inverse, ridges, moments, coefficients = system
+    gram, inverse, ridges, moments, coefficients, _ = system
     column, inflation = np.empty(size), inverse[slot, slot] * gram[slot, slot]
     for i in range(size):
         column[i] = _at(inverse, i, slot)
@@ -111,7 +112,7 @@ def residualise(system: System, size: int, without: Ints, products: Floats, coun
     The result is the Gram matrix of those new parts, bordered by their moments. Its last corner is how much the error
     grows without the terms in `without`.
     """
-    _, inverse, _, _, coefficients = system
+    _, inverse, _, _, coefficients, _ = system
     skip = len(without)
     last = skip + count
     joint, half, fitted = np.empty((last + 1, last + 1)), np.empty((WIDTH, WIDTH)), spread(0.0)

@@ -10,6 +10,7 @@ import numpy as np
 from r2hybrid.compiling import helper, kernel
 from r2hybrid.data.schema import Floats
 from r2hybrid.fitting.kernels.lanes import WIDTH
+from r2hybrid.fitting.kernels.regression import surcharge
 from r2hybrid.fitting.kernels.rowsets import Bits, common_rows, row_buffer
 from r2hybrid.fitting.sample import Ints
 from r2hybrid.search.additive.design import FREE, ON_TRIAL, ROOT, Design, cross
@@ -142,6 +143,7 @@ def rate(
         bench.ridges[k] = ridge * bench.products[size + count + 1, k] / max(norms[k], 1e-300)
         novel[k, k] += bench.ridges[k]
         prices[k] = price * before * (PRODUCT_PRICE if is_product else 1.0)
+        prices[k] *= surcharge(norms[k], bench.products[size + count + 1, k], n_rows)
     loss = novel[count, count]
     taken, gain = _select(novel, norms, prices, extended < 0, most, bench.chosen)
     after = local_noise(max(squares - max(gain - loss, 0.0), _LEAST_LEFT * squares) * inflation, weight, noise)
@@ -185,6 +187,7 @@ def adopt(
         for earlier in range(step + 1):
             gram[slot, slots[earlier]] = products[size + lanes[earlier], k]
         system.moments[slot], system.ridges[slot] = products[size + count, k], bench.ridges[k]
+        system.surcharges[slot] = surcharge(products[size + k, k], products[size + count + 1, k], bench.sizes[rule])
         enter(system, slot, new_size)
         for f in range(2):
             importance[factors[slot, f]] += system.coefficients[slot] ** 2 / system.inverse[slot, slot]

@@ -21,6 +21,8 @@ _MAX_CACHED_REGIONS = 20_000
 
 class _Models(NamedTuple):
     n_rows: int
+    weight: float
+    effective_rows: float
     by_kind: dict[str, Fitted]
     leading: list[int]
 
@@ -103,14 +105,14 @@ class CoveringEvaluator:
                 self._fitted.clear()
             region = Region(self._sample, rows_of(bits))
             by_kind = {kind: fitted for kind in self._lattice if (fitted := MODELS[kind](region))}
-            self._fitted[key] = _Models(len(region.rows), by_kind, region.leading)
+            self._fitted[key] = _Models(len(region.rows), region.weight, region.effective_rows, by_kind, region.leading)
         return self._fitted[key]
 
     def _described(self, bits: Bits) -> Term:
-        n_rows, by_kind, _ = self._models(bits)
+        n_rows, weight, effective_rows, by_kind, _ = self._models(bits)
         # Rounded, so that rounding errors cannot decide between models or rules that are equally good.
         models = [("model", kind, len(f.fit.coefficients), round(f.mad, 9)) for kind, f in by_kind.items()]
-        return "rows", n_rows, count_rows(bits & self._uncovered), models
+        return "rows", n_rows, count_rows(bits & self._uncovered), ("evidence", weight, effective_rows), models
 
     def _residuals(self, rows: Rows, fitted: Fitted) -> Floats:
         return residuals_of(self._sample.inputs, rows, self._sample.target, *fitted.fit)

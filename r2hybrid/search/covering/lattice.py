@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from r2hybrid.compiling import kernel
+from r2hybrid.compiling import kernel, reordering_kernel
 from r2hybrid.data.schema import Floats
-from r2hybrid.fitting.kernels.regression import dot, residuals_of, select, shortlist, tabulate
+from r2hybrid.fitting.kernels.regression import dot, residuals_of, select, shortlist, surcharge, tabulate
 from r2hybrid.fitting.kernels.rowsets import Rows
 from r2hybrid.fitting.sample import Fit, Ints, Sample
 
@@ -64,6 +64,18 @@ def _explained(columns: Floats, target: Floats) -> Floats:
     return gains
 
 
+@reordering_kernel
+def _surcharges(columns: Floats) -> Floats:
+    factors = np.empty(len(columns))
+    for k, column in enumerate(columns):
+        squares = fourth_powers = 0.0
+        for value in column:
+            squares += value**2
+            fourth_powers += value**4
+        factors[k] = surcharge(squares, fourth_powers, len(column))
+    return factors
+
+
 @cache
 def _slopes(n_inputs: int) -> tuple[Ints, Floats]:
     factors = np.full((n_inputs, 3), n_inputs)
@@ -102,7 +114,12 @@ class Region:
     def __init__(self, sample: Sample, rows: Rows) -> None:
         self.sample, self.rows = sample, rows
         self._mean, self._roots, self._target = _centred_target(sample, rows)
-        self._most = min(_MAX_TERMS, int(len(rows) / _ROWS_A_TERM) - 1)
+        weights = sample.weights.take(rows)
+        self.weight = float(weights.sum())
+        self.effective_rows = self.weight**2 / dot(weights, weights)
+        """Kish's count: so many rows of equal weight would tell as much."""
+        self._dearness = len(rows) / self.effective_rows
+        self._most = min(_MAX_TERMS, int(self.effective_rows / _ROWS_A_TERM) - 1)
         self._factors, self._centres = _slopes(len(sample.inputs) - 1)
         self._columns, self._means = tabulate(sample.inputs, rows, self._roots, self._factors, self._centres)
         self._input_means, gains = self._means, _explained(self._columns, self._target)
@@ -134,7 +151,7 @@ class Region:
         factors, centres, columns, means = self._factors, self._centres, self._columns, self._means
         prices, fitted, ones = [self._slope_price] * len(columns), None, len(self.sample.inputs) - 1
         for degree, count in _LEADING.items():
-            leading = self.leading[:count]
+            leading = [j for j in self.leading if j not in self.sample.scales.flags][:count]
             places = _products(len(leading), degree)
             new_factors = np.array([*leading, ones])[places]
             new_centres = np.append(self._input_means[leading], 0.0)[places]
@@ -144,7 +161,7 @@ class Region:
             columns, means = np.concatenate([columns, new_columns]), np.concatenate([means, new_means])
             prices += [_price(len(places)) * degree * 0.75] * len(places)
             least_new = np.where(factors[:, 1] == ones, _NEW_IN_SLOPE, _NEW_IN_PRODUCT)
-            chosen, slopes = select(columns, self._target, np.array(prices), least_new, self._most, _SHRINKAGE)
+            chosen, slopes = self._selected(columns, np.array(prices), least_new)
             if not len(chosen) or chosen.max() < first_new:
                 break
             fitted = self._fitted(factors, centres, means, chosen, slopes)
@@ -157,8 +174,11 @@ class Region:
 
     @cached_property
     def _linear_selection(self) -> tuple[Ints, Floats]:
-        prices = np.full(len(self._pool), self._slope_price)
-        return select(self._columns, self._target, prices, self._least_new, self._most, _SHRINKAGE)
+        return self._selected(self._columns, np.full(len(self._pool), self._slope_price), self._least_new)
+
+    def _selected(self, columns: Floats, prices: Floats, least_new: Floats) -> tuple[Ints, Floats]:
+        prices = prices * self._dearness * _surcharges(columns)
+        return select(columns, self._target, prices, least_new, self._most, _SHRINKAGE * self._dearness)
 
     def _fitted(self, factors: Ints, centres: Floats, means: Floats, chosen: Ints, slopes: Floats) -> Fitted:
         return _fitted(self.sample, self.rows, self._mean, factors, centres, means, chosen, slopes)

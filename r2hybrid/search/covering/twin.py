@@ -17,7 +17,7 @@ Rule = tuple[str, Conditions, str]
 
 class _Model(NamedTuple):
     kind: str
-    terms: int
+    terms: float
     mad: float
 
 
@@ -25,20 +25,22 @@ class _Side(NamedTuple):
     conditions: Conditions
     rows: int
     new: int
+    weight: float
+    effective: float
     model: _Model
 
 
 def _side(conditions: Conditions, description: Any) -> _Side:
-    _, rows, new, models = description
+    _, rows, new, (_, weight, effective), models = description
     best, *others = (_Model(*model[1:]) for model in models)
     for model in others:
-        if rows >= 2 * model.terms and _raised(model.mad, rows, model.terms) < _raised(best.mad, rows, best.terms):
+        if effective >= 2 * model.terms and _raised(model, effective) < _raised(best, effective):
             best = model
-    return _Side(conditions, rows, new, best)
+    return _Side(conditions, rows, new, weight, effective, best)
 
 
-def _raised(mad: float, rows: int, terms: float) -> float:
-    return mad * (rows + terms) / (rows - terms)
+def _raised(model: _Model, rows: float) -> float:
+    return model.mad * (rows + model.terms) / (rows - model.terms)
 
 
 def _implies(first: Cut, second: Cut) -> bool:
@@ -75,7 +77,7 @@ class _Search:
             self._trace("region", region, start.rows, start.new)
             if start.rows < self._options["min_rows"] and region:
                 continue
-            (conditions, _, _, model), remainders = self._specialised(start)
+            (conditions, *_, model), remainders = self._specialised(start)
             uncovered = self._ask(("cover", conditions, model.kind))
             self._trace("learned", conditions, model.kind, uncovered)
             rules.append(("rule", conditions, model.kind))
@@ -138,10 +140,10 @@ class _Search:
                 terms = side.model.terms + other.model.terms + (self._cut_terms + freedom)
                 if side.new and self._measure == "own":
                     yield side, other, side.model.mad / draft.model.mad
-                elif side.new and terms < draft.rows:
-                    mad = (side.rows * side.model.mad + other.rows * other.model.mad) / draft.rows
-                    before = _raised(draft.model.mad, draft.rows, draft.model.terms)
-                    yield side, other, _raised(mad, draft.rows, terms) / before
+                elif side.new and terms < draft.effective:
+                    mad = (side.weight * side.model.mad + other.weight * other.model.mad) / draft.weight
+                    both = _Model("both", terms, mad)
+                    yield side, other, _raised(both, draft.effective) / _raised(draft.model, draft.effective)
 
     def _generalised(self, rule: Rule, rules: list[Rule]) -> list[Rule]:
         _, conditions, kind = rule
