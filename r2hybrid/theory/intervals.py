@@ -57,7 +57,7 @@ class Intervals(Struct, frozen=True, forbid_unknown_fields=True):
     def around(self, predictions: Floats, table: Table, level: Any, target: Numeric) -> Floats:
         """Shape (rows, 2), for the table's predictions. Too few scores for the level give no bounds.
 
-        A target that never crossed zero has its bounds on its side.
+        A target that never crossed zero has its bounds on its side, unless a prediction without limits is not.
         """
         if not 0 < level < 1:
             raise DataError(f"The level must lie between 0 and 1, such as 0.9, but it is {level}.")
@@ -68,8 +68,9 @@ class Intervals(Struct, frozen=True, forbid_unknown_fields=True):
             scores = self._for_dates(self.later, columns[self.later.attribute], scores, level)
         matrix = np.array([columns[attribute.name] for attribute in self.scale.inputs])
         half = scores * self.scale.predictor.predict(matrix.reshape(len(matrix), len(predictions)))
-        bounds = np.column_stack([predictions - half, predictions + half])
-        return np.clip(bounds, 0.0 if target.low >= 0 else -np.inf, 0.0 if target.high <= 0 else np.inf)
+        floor = np.minimum(predictions, 0.0) if target.low >= 0 else -np.inf
+        ceiling = np.maximum(predictions, 0.0) if target.high <= 0 else np.inf
+        return np.column_stack([np.maximum(predictions - half, floor), np.minimum(predictions + half, ceiling)])
 
     def _for_dates(self, later: LaterDates, days: Floats, scores: Floats, level: float) -> Floats:
         """Beyond the tested horizon, errors are taken to grow as those of a random walk: with the root of the time."""
