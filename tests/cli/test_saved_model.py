@@ -93,7 +93,7 @@ def test_only_intervals_need_the_columns_that_set_their_width(run, write, tmp_pa
     run("fit", write(frame), "-t", "y", "--max-rules", 1, "-o", tmp_path / "m")
     assert "intervals hold" in run("evaluate", tmp_path / "m", write(frame)).out
     path = write(frame.drop(columns="noisy"))
-    assert run("evaluate", tmp_path / "m", path).out.splitlines()[-1].startswith("R²")
+    assert "intervals" not in run("evaluate", tmp_path / "m", path).out
     assert "no column 'noisy'" in run("predict", tmp_path / "m", path, "--interval", 0.9).error
 
 

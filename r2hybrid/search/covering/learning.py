@@ -13,7 +13,8 @@ from r2hybrid.search.naming import Namer
 from r2hybrid.search.problem import MIN_ROWS, Problem
 from r2hybrid.search.training import Training
 from r2hybrid.theory.rules import Rule
-from r2hybrid.theory.theory import Combination, Theory
+from r2hybrid.theory.ruleset import Combination
+from r2hybrid.theory.theory import Theory
 
 LATTICES = {"refined": ("constant", "linear", "products"), "published": ("constant", "full")}
 
