@@ -35,6 +35,10 @@ class PrologMissingError(PrologError):
 class DataWarning(UserWarning):
     """Something in a table that its owner should know of, though the work goes on."""
 
+    def __init__(self, message: str, column: str | None = None) -> None:
+        super().__init__(message)
+        self.column = column
+
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the known name closest to a misspelt one, or nothing."""

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from r2hybrid.cli import applying, comparing, fitting, questioning, viewing
-from r2hybrid.cli.terminal import say
+from r2hybrid.cli.terminal import say, saying_warnings
 from r2hybrid.errors import R2Error
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
@@ -64,7 +64,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         try:
-            app(arguments, prog_name="r2hybrid")
+            with saying_warnings():
+                app(arguments, prog_name="r2hybrid")
         finally:
             _flush()
     except KeyboardInterrupt:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
@@ -15,7 +14,7 @@ from r2hybrid.data.encoding import encode
 from r2hybrid.data.reading import TableFile
 from r2hybrid.data.schema import Attribute, Floats, Nominal, Numeric
 from r2hybrid.errors import DataError
-from r2hybrid.theory.text import level_text, name_text
+from r2hybrid.theory.text import name_text
 from r2hybrid.theory.theory import Theory
 
 
@@ -104,22 +103,8 @@ def report_rows_without_target(lacking: int, rows: int, target: str) -> None:
 def cases_of(
     table: TableInput, theory: Theory, ids: list[str] | None, *further: Attribute, optional: Sequence[Attribute] = ()
 ) -> Iterator[Cases]:
-    """Says once for each column that it has a level which the model does not know."""
-    unwarned = {row: attribute for row, attribute in enumerate(theory.inputs) if isinstance(attribute, Nominal)}
     with table.open() as file:
         wanted = list(dict.fromkeys([*theory.inputs, *further, *(a for a in optional if file.has(a.name))]))
         for frame, carried in file.stream_as(wanted, theory.by_name, column_names(file, ids)):
             matrix = encode(Table(frame), theory.inputs, range(len(theory.inputs)))
-            unwarned = {row: a for row, a in unwarned.items() if not _reported_unknown_level(frame, a, matrix[row])}
             yield Cases(frame, matrix, carried)
-
-
-def _reported_unknown_level(frame: pd.DataFrame, attribute: Nominal, encoded: Floats) -> bool:
-    cells, is_filled = frame[attribute.name], encoded == attribute.levels.index(attribute.fill)
-    unknown = np.flatnonzero(is_filled & cells.notna() & ~cells.isin(attribute.levels))
-    for position in unknown[:1]:
-        say(
-            f"Column {attribute.name!r}, {Table(frame).row(position)}: the model does not know "
-            f"{cells.iloc[position]!r}. Unknown levels count as {level_text(attribute.fill)}."
-        )
-    return len(unknown) > 0

@@ -1,8 +1,12 @@
 """Messages and progress, on standard error."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
+
+from r2hybrid.errors import DataWarning
 
 
 def printable(text: str) -> str:
@@ -12,6 +16,24 @@ def printable(text: str) -> str:
 
 def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
+
+
+@contextmanager
+def saying_warnings() -> Iterator[None]:
+    """Say a warning about the data as a plain sentence, and only the first for each column."""
+    columns: set[str | None] = set()
+    show_other = warnings.showwarning
+
+    def show(message: Warning | str, *where: Any, **more: Any) -> None:
+        if not isinstance(message, DataWarning):
+            show_other(message, *where, **more)
+        elif message.column is None or message.column not in columns:
+            columns.add(message.column)
+            say(str(message))
+
+    with warnings.catch_warnings(action="always", category=DataWarning):
+        warnings.showwarning = show
+        yield
 
 
 def counted(count: int, noun: str) -> str:

@@ -39,7 +39,9 @@ class Labels(NamedTuple):
 class Table:
     """A read-only view of the user's table. Columns are converted one at a time, when asked for."""
 
-    def __init__(self, source: Any) -> None:
+    def __init__(self, source: Any, reports_unseen: bool = True) -> None:
+        self.reports_unseen = reports_unseen
+        """Whether encoding warns of levels that the model does not know."""
         is_frame = hasattr(source, "columns")
         if not is_frame and not isinstance(source, np.ndarray):
             source = np.asarray(source, dtype=object)

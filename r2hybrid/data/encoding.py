@@ -1,6 +1,7 @@
 """Turn a table into a matrix of shape (columns, rows): numbers as they are, levels as their positions."""
 
 import math
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -9,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from r2hybrid.data.columns import Labels, Numbers, Table, column_of, label_of, parse_days, spread_over_rows
+from r2hybrid.data.levels import level_matcher
 from r2hybrid.data.schema import Attribute, Floats, Level, Nominal, Numeric
-from r2hybrid.errors import DataError
+from r2hybrid.errors import DataError, DataWarning
 
 MAX_COLUMNS = 50_000
 MAX_MAGNITUDE = 1e100
@@ -56,7 +58,7 @@ def encode(table: Table, attributes: Sequence[Attribute], positions: Iterable[in
     for out, attribute, position in zip(matrix, attributes, positions, strict=True):
         column = table.column(position).take(rows)
         if isinstance(attribute, Nominal):
-            out[:] = _level_positions(attribute, column)
+            out[:] = _level_positions(attribute, column, row_name if table.reports_unseen else None)
         elif isinstance(column, Labels):
             out[:] = _parse(column, attribute.name, row_name, attribute.is_date)
         elif column.is_date != attribute.is_date and not np.isnan(column.values).all():
@@ -159,19 +161,29 @@ def _describe_levels(name: str, column: Labels) -> Nominal:
         rows[column.labels[position]] += int(counts[position])
     commonest = sorted(rows, key=lambda label: (-rows[label], label))[:MAX_LEVELS]
     levels: tuple[Level, ...] = tuple(sorted(commonest))
-    if sum(rows[label] for label in commonest) < len(column.codes):
+    level_of = level_matcher(levels)
+    if counts[[level_of(label) is not None for label in column.labels]].sum() < len(column.codes):
         return Nominal(name, (*levels, None), None)
     return Nominal(name, levels, commonest[0])
 
 
-def _level_positions(attribute: Nominal, column: Numbers | Labels) -> Floats:
-    position_of = {level: position for position, level in enumerate(attribute.levels)}
+def _level_positions(attribute: Nominal, column: Numbers | Labels, row_name: RowName | None = None) -> Floats:
+    """Given a way to name rows, this warns of the first whose level is unseen."""
     if isinstance(column, Numbers):
         codes, distinct = pd.factorize(column.values)
         column = Labels(codes, [label_of(value) for value in distinct.tolist()])
-    if position_of.keys() <= {"false", "true", None}:
-        for truth, spellings in (("false", ("0", "False", "FALSE")), ("true", ("1", "True", "TRUE"))):
-            if truth in position_of:
-                position_of.update(dict.fromkeys(spellings, position_of[truth]))
-    fill = position_of[attribute.fill]
-    return np.array([*(position_of.get(label, fill) for label in column.labels), fill], dtype=np.float64)[column.codes]
+    levels = list(map(level_matcher(attribute.levels), column.labels))
+    if row_name and None in levels:
+        _report_unseen(attribute, column, [level is None for level in levels], row_name)
+    position_of = {level: position for position, level in enumerate(attribute.levels)}
+    position_of[None] = position_of[attribute.fill]
+    return np.array([position_of[level] for level in (*levels, None)], dtype=np.float64)[column.codes]
+
+
+def _report_unseen(attribute: Nominal, column: Labels, is_unseen: list[bool], row_name: RowName) -> None:
+    for row in np.flatnonzero(np.array([*is_unseen, False])[column.codes])[:1]:
+        message = (
+            f"Column {attribute.name!r}, {row_name(row)}: the model does not know {column.labels[column.codes[row]]!r}."
+            f" Unknown levels count as {'missing' if attribute.fill is None else repr(attribute.fill)}."
+        )
+        warnings.warn(DataWarning(message, attribute.name), stacklevel=2)

@@ -129,7 +129,7 @@ class RuleRegressor(TableRegressor):
         predictions = self.predict(X)
         if self.intervals_ is None:
             raise DataError("This model has no intervals. Fit it with intervals=True.")
-        return self.intervals_.around(predictions, Table(X), level, self.theory_.target)
+        return self.intervals_.around(predictions, Table(X, reports_unseen=False), level, self.theory_.target)
 
     @property
     def feature_importances_(self) -> Floats:

@@ -29,6 +29,7 @@ class TableRegressor(RegressorMixin, BaseEstimator):
         if y is None:
             raise DataError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         table = _table(X)
+        table.reports_unseen = False  # a fold may well lack a level that its held-out rows have
         if not table.n_columns:
             raise DataError(
                 f"The table has 0 feature(s) (shape={table.source.shape}) while a minimum of 1 is required."

@@ -2,6 +2,7 @@
 
 import math
 import time
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from sklearn.utils import _safe_indexing as rows_of
 
 from r2hybrid.data.columns import Table
 from r2hybrid.data.encoding import learn_schema
-from r2hybrid.errors import DataError
+from r2hybrid.errors import DataError, DataWarning
 from r2hybrid.estimators.base import check_number
 from r2hybrid.estimators.copies import Positions, originals
 from r2hybrid.evaluation import metrics
@@ -66,7 +67,8 @@ def score(estimator: Any, X: Any, y: Any, fold: Fold) -> dict[str, Any]:
         start = time.perf_counter()
         model.fit(table, target)
         seconds = time.perf_counter() - start
-        predicted = model.predict(rows_of(X, fold.test))
+        with warnings.catch_warnings(action="ignore", category=DataWarning):  # a fold may well lack a level
+            predicted = model.predict(rows_of(X, fold.test))
         errors = {name: metric(actual, predicted) for name, metric in _ERRORS.items()}
     except Exception as error:  # any learner may be compared, so any error may come
         return {"failure": f"{type(error).__name__}: {error}"}

@@ -154,8 +154,8 @@ def test_levels(saved, cells, levels):
 
 def test_a_level_that_the_model_knows_stays_that_level(saved):
     attribute = Nominal("a", ("NA", "None", "", " padded", "007", "4", "true"), "4")
-    cells = ["NA", "None", "", " padded", "007", "4.0", "TRUE", "new"]
-    assert streamed(saved(cells), attribute) == ["NA", "None", "", " padded", "007", "4", "true", "new"]
+    cells = ["NA", "None", "", " padded", "007", "4.0", "TRUE", "new", "NONE"]
+    assert streamed(saved(cells), attribute) == ["NA", "None", "", " padded", "007", "4", "true", "new", "None"]
 
 
 def test_letter_case_never_takes_another_of_the_models_columns(saved):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from r2hybrid.data.levels import level_matcher
 from r2hybrid.data.reading.cells import distinct
 from r2hybrid.data.schema import Level
 
@@ -22,6 +23,7 @@ def read_levels(cells: pa.ChunkedArray, marks: Collection[str], known: Collectio
     codes, texts = distinct(cells.cast(pa.string()).fill_null(""))
     exact = {level for level in known if level is not None}
     alike = {_loosely(level): level for level in sorted(exact)}
+    matching_level = level_matcher(exact)
 
     def level_of(text: str) -> Level:
         if text in exact:
@@ -29,7 +31,7 @@ def read_levels(cells: pa.ChunkedArray, marks: Collection[str], known: Collectio
         text = tidy(text)
         if alike and (level := text if text in exact else alike.get(_loosely(text))) is not None:
             return level
-        return None if text in marks else text
+        return None if text in marks else matching_level(text) or text
 
     labels = [level_of(text) for text in texts.to_pylist()]
     if not known and all(label is None or label.lower() in ("true", "false") for label in labels):

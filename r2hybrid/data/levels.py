@@ -1,0 +1,23 @@
+"""Which of a model's levels a text counts as. The SQL and Prolog views follow the same rule."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+from r2hybrid.data.schema import Level
+
+_TRUTHS = {"0": "false", "1": "true"}
+
+
+def level_matcher(levels: Iterable[Level]) -> Callable[[str], Level]:
+    """Gives the level that a text is, or else the only one that it equals but for padding and case, or else None."""
+    known = {level for level in levels if level is not None}
+    counts = Counter(map(_folded, known))
+    alike = {_folded(level): level for level in known if counts[_folded(level)] == 1}
+    exact = {level: level for level in known}
+    if known <= set(_TRUTHS.values()):
+        exact |= {digit: truth for digit, truth in _TRUTHS.items() if truth in known}
+    return lambda text: exact[text] if text in exact else alike.get(_folded(text))
+
+
+def _folded(text: str) -> str:
+    return text.strip().lower()
