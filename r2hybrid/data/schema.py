@@ -1,5 +1,7 @@
 """What training saw of each column."""
 
+from typing import Literal
+
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
@@ -7,6 +9,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Level = str | None
 """A category. None is the level for "missing"."""
+TimeKind = Literal["duration", "time_of_day"]
+SECONDS_A_UNIT: dict[TimeKind, float] = {"duration": 86_400.0, "time_of_day": 3_600.0}
+"""A duration is a number of days, and a time of day a number of hours since midnight."""
 
 
 class Numeric(Struct, frozen=True, tag="numeric", forbid_unknown_fields=True):
@@ -23,6 +28,14 @@ class Numeric(Struct, frozen=True, tag="numeric", forbid_unknown_fields=True):
     is_date: bool = False
     is_whole: bool = False
     """Whether training saw only whole numbers, or for a date only whole days."""
+    time_kind: TimeKind | None = None
+    """A length of time that is given for any other column counts in days too."""
+    unit: str = ""
+    """What training's cells had after their number, such as "kg". A new cell has the same, or is a bare number."""
+    notation: str = ""
+    """The decimal mark or the order of dates in training's text. It settles new text that could be read two ways."""
+    missing_marks: tuple[str, ...] = ()
+    """The user's own marks for a missing value. One that is a number or a date matches by its value."""
 
     def __post_init__(self) -> None:
         if self.low > self.high or self.spread < 0:
