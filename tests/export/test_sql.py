@@ -13,7 +13,7 @@ from r2hybrid.errors import DataError
 from r2hybrid.export.sql import to_sql
 from r2hybrid.export.sql_values import number
 from r2hybrid.theory.features import MAX_DEPTH, OPERATORS, Feature, Operation
-from r2hybrid.theory.rules import Factor, Interval, Missing, Model, OneOf, Rule, Term
+from r2hybrid.theory.rules import Concept, Factor, Interval, Missing, Model, OneOf, Rule, Term
 from r2hybrid.theory.theory import Theory
 
 each_engine = pytest.mark.parametrize("run", ENGINES)
@@ -118,8 +118,55 @@ def test_the_deepest_feature(run):
     ],
 )
 def test_cells_of_any_type_find_their_levels(run, levels, cells):
+    assert_agrees(run, level_numbers(levels), pd.DataFrame({"c": cells}))
+
+
+def level_numbers(levels):
+    """A theory that predicts the position of the level, of which the last is the stand-in."""
     rules = (when(OneOf("c", (level,)), float(position)) for position, level in enumerate(levels))
-    assert_agrees(run, sum_of([Nominal("c", levels, levels[-1])], *rules), pd.DataFrame({"c": cells}))
+    return sum_of([Nominal("c", levels, levels[-1])], *rules)
+
+
+@pytest.mark.parametrize("connect", [sqlite3.connect, duckdb.connect])
+def test_a_collation_does_not_merge_levels(connect):
+    with closing(connect(":memory:")) as connection:
+        connection.execute("CREATE TABLE cases (c VARCHAR COLLATE NOCASE)")
+        connection.execute("INSERT INTO cases VALUES ('ab'), ('AB'), ('Ab'), ('AB')")
+        rows = connection.execute(to_sql(level_numbers(("AB", "ab", None)), "cases")).fetchall()
+    assert rows == [("ab", 1), ("AB", 0), ("Ab", 2), ("AB", 0)]
+
+
+@each_engine
+@pytest.mark.parametrize("n_listed", [0, 4, 5, 9])
+def test_lists_of_levels_match_whole_levels_only(run, n_listed):
+    levels = ("a", "b", "c|d", None, "'", "}", "%", "ef", "(missing)", "", "c", "a|b", "e", "|", "a}b")
+    listed = OneOf("c", levels[:n_listed])
+    rules = when(listed, 1.0), when(Concept("listed", (listed,), negated=True), 2.0)
+    predictions = run(sum_of([Nominal("c", levels, None)], *rules), pd.DataFrame({"c": levels}))["prediction"]
+    assert predictions.tolist() == [1] * n_listed + [2] * (len(levels) - n_listed)
+
+
+def test_duckdb_plans_no_join_for_a_list_of_levels():
+    levels = tuple("abcdefghijkl")
+
+    def joins(*lengths):
+        rules = (when(OneOf("c", levels[:length]), 1.0) for length in lengths)
+        with duckdb.connect() as connection:
+            connection.execute("CREATE TABLE cases AS SELECT 'a' AS c")
+            query = to_sql(sum_of([Nominal("c", levels, "a")], *rules), "cases")
+            return connection.execute(f"EXPLAIN {query}").fetchall()[0][1].lower().count("join")
+
+    assert joins(*range(1, 12)) == joins(1)
+
+
+@each_engine
+def test_every_form_of_offset(run):
+    offsets = {"": 0, "Z": 0, " Z": 0, "+0000": 0, " +05:00": 5, "+0530": 5.5, " -0330": -3.5, "-08": -8, " +01": 1}
+    cells = [f"1970-01-02{time}{offset}" for time in (" 00:00:00", "T00:00:00.000", " 00:00") for offset in offsets]
+    theory, frame = sum_of([numeric("d", is_date=True)], value_of("d")), pd.DataFrame({"d": [*cells, "1970-01-02"]})
+    expected = [1 - hours / 24 for hours in offsets.values()] * 3 + [1]
+    np.testing.assert_allclose(run(theory, frame)["prediction"], expected, rtol=1e-12)
+    assert_agrees(run, theory, frame)
 
 
 @each_engine
