@@ -103,6 +103,14 @@ def test_the_deepest_feature(run):
 
 
 @each_engine
+def test_a_column_is_kept_for_the_last_step_that_reads_it(run):
+    deep = Feature(numeric("deep"), Operation("+", (Operation("-", (Operation("abs", ("x",)),)), "x")))
+    shallow = Feature(numeric("shallow"), Operation("-", ("x",)))
+    theory = sum_of([numeric("x")], value_of("deep"), value_of("shallow"), features=[deep, shallow])
+    assert run(theory, pd.DataFrame({"x": [-3.0, 2.0, None]}))["prediction"].tolist() == [-3, -2, -0.25]
+
+
+@each_engine
 @pytest.mark.parametrize(
     ("levels", "cells"),
     [
