@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 
 from r2hybrid import AdditiveR2Regressor, R2Regressor
+from r2hybrid.bridge.terms import atom, number
 from r2hybrid.errors import PrologError
-from r2hybrid.export.prolog_terms import atom, number
 
 PREDICTIONS = """
 findall(_Case, example(_, _Case, _), _Cases), get_time(_Start),

@@ -10,7 +10,7 @@
             nearest_entry/3,            % +Domain, +Wanted, -Entry
             nearest_point/3,            % +Box, +Wanted, -Point
             middle_point/2,             % +Box, -Point
-            corner_point/4,             % +Box, +Gains, +Point0, -Point
+            corner_point/4,             % +Box, +Slopes, +Point0, -Point
             box_holds/2                 % +Box, +Point
           ]).
 :- use_module(library(apply), [foldl/4, maplist/3]).
@@ -178,10 +178,10 @@ nearest_entry(span(Low, High, Gap), Wanted, Entry) :-
 
 %!  nearest_point(+Box, +Wanted, -Point) is det.
 %!  middle_point(+Box, -Point) is det.
-%!  corner_point(+Box, +Gains, +Point0, -Point) is det.
+%!  corner_point(+Box, +Slopes, +Point0, -Point) is det.
 %
 %   Points whose columns lie in Box; their features may not. A corner is
-%   Point0, moved as far as Box goes in the direction of each Slot-Gain.
+%   Point0, moved as far as Box goes in the direction of each Slot-Slope.
 
 nearest_point(Box, Wanted, Point) :-
     compound_name_arguments(Box, _, Domains),
@@ -205,13 +205,13 @@ middle_entry(levels(_), 1).
 middle_entry(span(Low, High, _), Middle) :-
     Middle is (Low + High)/2.
 
-corner_point(Box, Gains, Point0, Point) :-
-    maplist(corner_entry(Box), Gains, Changes),
+corner_point(Box, Slopes, Point0, Point) :-
+    maplist(corner_entry(Box), Slopes, Changes),
     moved_point(Point0, Changes, Point).
 
-corner_entry(Box, Slot-Gain, Slot-Entry) :-
+corner_entry(Box, Slot-Slope, Slot-Entry) :-
     arg(Slot, Box, span(Low, High, _)),
-    (   Gain > 0
+    (   Slope > 0
     ->  Entry = High
     ;   Entry = Low
     ).

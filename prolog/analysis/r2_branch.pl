@@ -1,96 +1,131 @@
 :- module(r2_branch,
-          [ least/5,                    % :Visit, +Boxes, +Rules, +Tolerance, -Outcome
-            better/3,                   % +Found, +Best0, -Best
+          [ minimise/3,                 % :Options, +Boxes, -Outcome
+            node_box/2,                 % +Node, -Box
+            node_rules/2,               % +Node, -Rules
+            node_depth/2,               % +Node, -Depth
+            unbeatable_score/1,         % -Score
+            better/3,                   % +Found, +Incumbent0, -Incumbent
             chosen_cut/4,               % +Hint, +Depth, +Box, -Test
             cut_boxes/4,                % +Hint, +Depth, +Box, -Boxes
-            probe_point/3,              % +Box, +Gains, -Point
+            probe_point/4,              % +Grid, +Box, +Slopes, -Point
             out_of_budget/1             % +Best
           ]).
 :- use_module(library(apply), [foldl/4]).
 :- use_module(library(heaps), [add_to_heap/4, empty_heap/1, get_from_heap/4]).
 :- use_module(library(lists), [max_member/2, member/2]).
+:- use_module(library(record), [(record)/1]).
 :- use_module(r2_boxes,
               [ opposite_check/2, narrowed_box/3, derived_box/2, restricted_feature/2, middle_point/2,
                 corner_point/4
               ]).
-:- use_module(r2_ceiling, [live_rules/3]).
+:- use_module(r2_grid, [snapped_box/3, snapped_point/4]).
+:- use_module(r2_upper_bound, [active_rules/3]).
 :- use_module('../theory/r2_layout', [feature_input/2, feature_slot/4]).
 :- use_module('../theory/r2_points', [slot_spread/2]).
 
 :- set_prolog_flag(optimise, true).
 
-/** <module> Branch and bound over boxes, within a budget
+/** <module> Best-first branch and bound over boxes, within a budget
 
 The flag r2_search_budget is the number of boxes that one search may visit.
 */
 
 :- create_prolog_flag(r2_search_budget, 50000, [type(integer), keep(true)]).
 
-:- meta_predicate least(5, +, +, +, -).
+:- meta_predicate minimise(:, +, -).
 
-%!  least(:Visit, +Boxes, +Rules, +Tolerance, -Outcome) is det.
-%
-%   Find the least score in Boxes. call(Visit, node(Box, Live, Depth), Best0,
-%   Best, Floor, Parts) may improve on the best Score-Witness so far. It gives
-%   the parts of Box that may hold a better one, none of it below Floor.
-%
-%   Outcome is outcome(End, Floor, Best). No score is below Floor, and Best
-%   has the witness `none` if nothing was found. End is `proved` if Best is
-%   within Tolerance of Floor, and otherwise `exhausted`.
+:- record(minimiser(visit, rules, grid, tolerance=0.0)).
+:- record(node(box, rules, depth)).
 
-least(Visit, Boxes, Rules, Tolerance, Outcome) :-
+%!  unbeatable_score(-Score) is det.
+%
+%   Below every lower bound, so a witness with this score ends the search.
+
+unbeatable_score(-1.0e300).
+
+%!  minimise(:Options, +Boxes, -Outcome) is det.
+%
+%   Find the least score in Boxes. The incumbent is the best Score-Witness so
+%   far. Options are:
+%
+%     - visit(:Visit)
+%       call(Visit, Node, Incumbent0, Incumbent, Lower, Parts) may improve on
+%       the incumbent. It gives the parts of the node's box that may hold a
+%       better one, and a lower bound on their scores.
+%     - rules(+Rules)
+%       Each node has those of them that are active in its box.
+%     - grid(+Grid)
+%       Each node's box has its ends on this grid.
+%     - tolerance(+Tolerance)
+%
+%   Outcome is outcome(End, Lower, Incumbent). No score is below Lower, and the
+%   witness is `none` if nothing was found. End is `proved` if the incumbent is
+%   within Tolerance of Lower, and otherwise `exhausted`.
+
+minimise(Module:Options, Boxes, Outcome) :-
+    make_minimiser(Options, Given),
+    minimiser_visit(Given, Visit),
+    set_visit_of_minimiser(Module:Visit, Given, Minimiser),
+    minimiser_rules(Minimiser, Rules),
     current_prolog_flag(r2_search_budget, Budget),
+    unbeatable_score(Lower),
+    Worst is -Lower,
     empty_heap(Empty),
-    foldl(queue_box(-1.0e300, Rules, 0), Boxes, Empty, Queue),
-    least(Queue, Budget, Visit, Tolerance, 1.0e300-none, Outcome).
+    foldl(queue_box(Lower, Rules, 0), Boxes, Empty, Queue),
+    visit_queue(Queue, Budget, Minimiser, Worst-none, Outcome).
 
-least(Queue0, Budget, Visit, Tolerance, Best0, Outcome) :-
-    Best0 = Score-_,
-    (   get_from_heap(Queue0, Floor-_, Node, Queue1)
-    ->  (   Floor >= Score - Tolerance
-        ->  Lowest is min(Floor, Score),
-            Outcome = outcome(proved, Lowest, Best0)
+visit_queue(Queue0, Budget, Minimiser, Incumbent0, Outcome) :-
+    Incumbent0 = Score-_,
+    minimiser_tolerance(Minimiser, Tolerance),
+    (   get_from_heap(Queue0, Lower-_, Node, Queue1)
+    ->  (   Lower >= Score - Tolerance
+        ->  Lowest is min(Lower, Score),
+            Outcome = outcome(proved, Lowest, Incumbent0)
         ;   Budget =< 0
-        ->  Outcome = outcome(exhausted, Floor, Best0)
-        ;   visit_node(Node, Floor, Visit, Best0, Best, Queue1, Queue),
+        ->  Outcome = outcome(exhausted, Lower, Incumbent0)
+        ;   visit_node(Node, Lower, Minimiser, Incumbent0, Incumbent, Queue1, Queue),
             Left is Budget - 1,
-            least(Queue, Left, Visit, Tolerance, Best, Outcome)
+            visit_queue(Queue, Left, Minimiser, Incumbent, Outcome)
         )
-    ;   Outcome = outcome(proved, Score, Best0)
+    ;   Outcome = outcome(proved, Score, Incumbent0)
     ).
 
-visit_node(node(Box0, Rules0, Depth), Floor0, Visit, Best0, Best, Queue0, Queue) :-
-    (   derived_box(Box0, Box)
-    ->  live_rules(Rules0, Box, Rules),
-        once(call(Visit, node(Box, Rules, Depth), Best0, Best, Floor1, Parts)),
-        Floor is max(Floor0, Floor1),
+visit_node(node(Box0, Rules0, Depth), Lower0, Minimiser, Incumbent0, Incumbent, Queue0, Queue) :-
+    minimiser_grid(Minimiser, Grid),
+    (   snapped_box(Grid, Box0, Snapped),
+        derived_box(Snapped, Box)
+    ->  active_rules(Rules0, Box, Rules),
+        minimiser_visit(Minimiser, Visit),
+        once(call(Visit, node(Box, Rules, Depth), Incumbent0, Incumbent, Lower1, Parts)),
+        Lower is max(Lower0, Lower1),
         Deeper is Depth + 1,
-        foldl(queue_box(Floor, Rules, Deeper), Parts, Queue0, Queue)
-    ;   Best = Best0,
+        foldl(queue_box(Lower, Rules, Deeper), Parts, Queue0, Queue)
+    ;   Incumbent = Incumbent0,
         Queue = Queue0
     ).
 
-% Among equal floors the deepest box comes first, as it is nearest to an answer.
-queue_box(Floor, Rules, Depth, Box, Queue0, Queue) :-
+% Among equal bounds the deepest box comes first, as it is nearest to an answer.
+queue_box(Lower, Rules, Depth, Box, Queue0, Queue) :-
     Rank is -Depth,
-    add_to_heap(Queue0, Floor-Rank, node(Box, Rules, Depth), Queue).
+    add_to_heap(Queue0, Lower-Rank, node(Box, Rules, Depth), Queue).
 
-%!  better(+Found:pair, +Best0:pair, -Best:pair) is det.
+%!  better(+Found:pair, +Incumbent0:pair, -Incumbent:pair) is det.
 
-better(Score-Witness, Score0-Witness0, Best) :-
+better(Score-Witness, Score0-Witness0, Incumbent) :-
     (   Score < Score0
-    ->  Best = Score-Witness
-    ;   Best = Score0-Witness0
+    ->  Incumbent = Score-Witness
+    ;   Incumbent = Score0-Witness0
     ).
 
-%!  probe_point(+Box, +Gains, -Point) is multi.
+%!  probe_point(+Grid, +Box, +Slopes, -Point) is multi.
 %
 %   Points worth a try. Where a feature is restricted, the best corner may
 %   lie outside the box, and so there are more.
 
-probe_point(Box, Gains, Point) :-
-    middle_point(Box, Middle),
-    (   corner_point(Box, Gains, Middle, Point)
+probe_point(Grid, Box, Slopes, Point) :-
+    middle_point(Box, Exact),
+    snapped_point(Grid, Box, Exact, Middle),
+    (   corner_point(Box, Slopes, Middle, Point)
     ;   restricted_feature(Box, Feature),
         (   Point = Middle
         ;   member(Direction, [-1, 1]),
@@ -115,7 +150,7 @@ cut_boxes(Hint, Depth, Box, Boxes) :-
 
 %!  chosen_cut(+Hint, +Depth, +Box, -Test) is semidet.
 %
-%   Hint is the cut of a ceiling. Only smaller columns can show whether a
+%   Hint is the cut of a bound. Only smaller columns can show whether a
 %   restriction on a feature is met, so those take every other turn.
 
 chosen_cut(Hint, Depth, Box, Test) :-

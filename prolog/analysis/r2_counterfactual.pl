@@ -2,74 +2,99 @@
           [ counterfactual/4,           % +Case, +Goal, +Allowed, -NewCase
             counterfactual/5            % +Case, +Goal, +Allowed, -NewCase, -Cost
           ]).
-:- use_module(library(apply), [foldl/4, maplist/2]).
+:- use_module(library(apply), [foldl/4, maplist/2, maplist/3]).
 :- use_module(library(error), [domain_error/2, must_be/2]).
 :- use_module(library(lists), [append/3, member/2, nth0/3]).
+:- use_module(library(record), [(record)/1]).
+:- use_module(r2_affine, [contracted_box/4]).
 :- use_module(r2_boxes,
               [ narrowed_box/3, box_where/3, any_feature_value/2, restricted_feature/2, nearest_point/3,
                 box_holds/2
               ]).
-:- use_module(r2_branch, [least/5, better/3, cut_boxes/4, probe_point/3, out_of_budget/1]).
-:- use_module(r2_ceiling, [every_rule/1, reaching_box/4, value_ceiling/4]).
-:- use_module('../theory/r2_facts', [attribute_domain/3, must_be_column/1, prediction_limits/2, target_unit/1]).
+:- use_module(r2_branch,
+              [ minimise/3, node_box/2, node_rules/2, node_depth/2, better/3, cut_boxes/4, probe_point/4,
+                out_of_budget/1
+              ]).
+:- use_module(r2_grid, [grid_through/3]).
+:- use_module(r2_knapsack, [knapsack_moves/5, cheapest_moves/5]).
+:- use_module(r2_regions, [training_domain/2]).
+:- use_module(r2_upper_bound, [every_rule/1, prediction_bound/4]).
+:- use_module('../theory/r2_advice', [must_be_open/2]).
+:- use_module('../theory/r2_facts', [attribute_domain/3, prediction_limits/2, rounding_margin/2]).
+:- use_module('../theory/r2_names', [must_be_column/1]).
 :- use_module('../theory/r2_layout', [feature_slot/4, input_slot/2]).
 :- use_module('../theory/r2_points', [case_point/2, moved_point/3, with_slot/4, slot_spread/2, tidy_point/3]).
 :- use_module('../theory/r2_predict', [point_prediction/2, unheld_prediction/2]).
-:- use_module(r2_regions, [training_domain/2]).
 :- use_module('../theory/r2_values', [entry_value/3]).
 
 :- set_prolog_flag(optimise, true).
 
 /** <module> The smallest changes that bring a prediction to a goal
 
-A quest is quest(Origin, Slots, Sign, Height, Margin): move the point Origin
-in Slots until Sign times its prediction is at least Height. It aims higher by
-Margin, so that another order of rounding still reaches the goal.
+The problem is to move the point `origin` in `slots`, staying on `grid`, until
+`sign` times its prediction is at least `level`. The search aims higher by
+`margin`, so that another order of rounding still reaches the goal.
+
+In each box, the affine bound takes the place of the theory and whole numbers
+count as continuous. That relaxation is a knapsack problem (r2_knapsack). Its
+cost is the box's lower bound, and its solution, rounded, is the point to try.
 */
 
-%!  counterfactual(+Case, +Goal, +Allowed, -NewCase) is nondet.
-%!  counterfactual(+Case, +Goal, +Allowed, -NewCase, -Cost) is nondet.
+:- record(recourse(origin, slots, grid, sign, level, margin)).
+
+% The search and the rounding of its answer may each add this much to the cost,
+% which keeps the promise of 0.001 with room to spare.
+cost_tolerance(1.0e-4).
+
+% A second try aims higher by this many times what the first one lacked.
+overshoot(1.5).
+
+%!  counterfactual(+Case, +Goal, +Allowed, --NewCase) is nondet.
+%!  counterfactual(+Case, +Goal, +Allowed, --NewCase, --Cost) is nondet.
 %
 %   NewCase differs from Case only in the Allowed columns, within what
 %   training saw, and meets Goal: at_least(Y) or at_most(Y). A number's
 %   change costs its size in standard deviations, and a change of level 1.
+%   A column of whole numbers changes only to a whole number.
 %
 %   The first answer is the cheapest, to within 0.001. Each later one is the
 %   cheapest that avoids a part of every earlier one: it leaves one of those
 %   numbers alone, or does not take one of those levels.
 %
-%   @error budget_exhausted(counterfactual(Best, cost_at_least(Floor))), where
+%   @error budget_exhausted(counterfactual(Best, cost_at_least(Cost))), where
 %   Best is a case that meets the goal, or `none`.
 
 counterfactual(Case, Goal, Allowed, NewCase) :-
     counterfactual(Case, Goal, Allowed, NewCase, _).
 
 counterfactual(Case, Goal, Allowed, NewCase, Cost) :-
+    must_be_open([NewCase], 'put a variable there; the first and third arguments say what may change'),
+    must_be_open([Cost], 'put a variable there and compare it, as in Cost =< 2'),
     case_point(Case, Origin),
-    goal_height(Goal, Sign, Height),
+    goal_level(Goal, Sign, Level),
     must_be(list, Allowed),
     maplist(must_be_column, Allowed),
     point_prediction(Origin, Prediction),
-    (   Sign*Prediction >= Height
+    (   Sign*Prediction >= Level
     ->  NewCase = Case,
         Cost = 0.0
-    ;   \+ ( prediction_limits(Low, High), Height > max(Sign*Low, Sign*High) ),
+    ;   \+ ( prediction_limits(Low, High), Level > max(Sign*Low, Sign*High) ),
         findall(Slot, ( input_slot(Name, Slot), memberchk(Name, Allowed) ), Slots),
-        target_unit(Unit),
-        Margin is 1.0e-10*Unit + 1.0e-14*abs(Height),
-        Quest = quest(Origin, Slots, Sign, Height, Margin),
+        grid_through(Origin, Slots, Grid),
+        rounding_margin(Level, Margin),
+        make_recourse([origin(Origin), slots(Slots), grid(Grid), sign(Sign), level(Level), margin(Margin)], Problem),
         findall(Domain, reachable_domain(Origin, Slots, Domain), Domains),
         compound_name_arguments(Box, box, Domains),
-        cheapest_first(Quest, Case, [Box], Point),
-        changed_case(Quest, Case, Point, NewCase),
-        change_cost(Quest, Point, Cost)
+        cheapest_first(Problem, Case, [Box], Point),
+        changed_case(Problem, Case, Point, NewCase),
+        change_cost(Problem, Point, Cost)
     ).
 
-goal_height(Goal, Sign, Height) :-
+goal_level(Goal, Sign, Level) :-
     must_be(nonvar, Goal),
     (   memberchk(Goal-Sign, [at_least(Value)-1.0, at_most(Value)-(-1.0)])
     ->  must_be(between(-1.0e100, 1.0e100), Value),
-        Height is Sign*Value
+        Level is Sign*Value
     ;   domain_error('at_least(Y) or at_most(Y)', Goal)
     ).
 
@@ -106,29 +131,32 @@ widened_domain(span(Own, _, Missing), span(Least, Most, _), _, span(Low, High, G
     High is max(Own, Most),
     ( Missing == yes -> Gap = maybe(Own) ; Gap = no ).
 
-cheapest_first(Quest, Case, Boxes, Point) :-
-    cheapest(Quest, Case, Boxes, First),
+cheapest_first(Problem, Case, Boxes, Point) :-
+    cheapest(Problem, Case, Boxes, First),
     (   Point = First
-    ;   findall(Part, ( member(Box, Boxes), box_avoiding(Quest, First, Box, Part) ), Parts),
+    ;   findall(Part, ( member(Box, Boxes), box_avoiding(Problem, First, Box, Part) ), Parts),
         sort(Parts, Others),
-        cheapest_first(Quest, Case, Others, Point)
+        cheapest_first(Problem, Case, Others, Point)
     ).
 
-cheapest(Quest, Case, Boxes, Point) :-
+cheapest(Problem, Case, Boxes, Point) :-
     every_rule(Rules),
-    least(visit_for_change(Quest), Boxes, Rules, 1.0e-4, outcome(End, Least, _-Found)),
+    recourse_grid(Problem, Grid),
+    cost_tolerance(Tolerance),
+    minimise([visit(visit_for_change(Problem)), rules(Rules), grid(Grid), tolerance(Tolerance)],
+             Boxes, outcome(End, Least, _-Found)),
     (   End == proved
     ->  Found \== none,
-        polished(Quest, Boxes, Found, Point)
-    ;   ( Found == none -> Best = none ; changed_case(Quest, Case, Found, Best) ),
-        Floor is max(Least, 0.0),
-        out_of_budget(counterfactual(Best, cost_at_least(Floor)))
+        polished(Problem, Boxes, Found, Point)
+    ;   ( Found == none -> Best = none ; changed_case(Problem, Case, Found, Best) ),
+        Lower is max(Least, 0.0),
+        out_of_budget(counterfactual(Best, cost_at_least(Lower)))
     ).
 
-box_avoiding(Quest, Point, Box, Part) :-
-    Quest = quest(Origin, _, _, _, _),
+box_avoiding(Problem, Point, Box, Part) :-
+    recourse_origin(Problem, Origin),
     findall(Avoiding,
-            ( changed_slot(Quest, Point, Slot, Entry),
+            ( changed_slot(Problem, Point, Slot, Entry),
               (   integer(Entry)
               ->  Others is \Entry,
                   narrowed_box(Slot-among(Others), Box, Avoiding)
@@ -143,130 +171,157 @@ box_avoiding(Quest, Point, Box, Part) :-
     ;   member(Part, Parts)
     ).
 
-visit_for_change(Quest, node(Box, Rules, Depth), Best0, Best, Floor, Parts) :-
-    Quest = quest(Origin, Slots, Sign, Height, _),
-    value_ceiling(Rules, Sign, Box, Ceiling),
+visit_for_change(Problem, Node, Incumbent0, Incumbent, Lower, Parts) :-
+    node_box(Node, Box),
+    node_rules(Node, Rules),
+    recourse_origin(Problem, Origin),
+    recourse_sign(Problem, Sign),
+    recourse_level(Problem, Level),
+    prediction_bound(Rules, Sign, Box, Bound),
     nearest_point(Box, Origin, Nearest),
-    change_cost(Quest, Nearest, Entry),
-    climbing_moves(Ceiling, Box, Nearest, Start, Moves),
-    Best0 = Cost0-_,
-    (   climb(Moves, Height - Start, Entry, Floor, _),
-        Floor < Cost0,
-        reaching_box(Ceiling, Height, Box, Reaching)
-    ->  Ceiling = ceiling(_, Gains, Cut),
-        (   reaching_point(Quest, Box, Gains, Nearest, Start, Moves, Point)
-        ->  change_cost(Quest, Point, Cost1),
-            better(Cost1-Point, Best0, Best)
-        ;   Best = Best0
+    change_cost(Problem, Nearest, EntryCost),
+    knapsack_moves(Bound, Box, Nearest, Start, Moves),
+    Need is Level - Start,
+    Incumbent0 = Cost0-_,
+    (   cheapest_moves(Moves, Need, EntryCost, Lower, _),
+        Lower < Cost0,
+        contracted_box(Bound, Level, Box, Reaching)
+    ->  Relaxation = relaxation(Box, Bound, Nearest, Moves, Need),
+        (   reaching_point(Problem, Relaxation, Point)
+        ->  change_cost(Problem, Point, Cost1),
+            better(Cost1-Point, Incumbent0, Incumbent)
+        ;   Incumbent = Incumbent0
         ),
-        Best = Cost-_,
-        Spare is min(Cost - Entry, 1.0e100),
-        (   foldl(affordable_box(Nearest, Spare), Slots, Reaching, Affordable)
-        ->  cut_boxes(Cut, Depth, Affordable, Parts)
+        Incumbent = Cost-_,
+        Slack is min(Cost - EntryCost, 1.0e100),
+        recourse_slots(Problem, Slots),
+        (   foldl(affordable_box(Nearest, Slack), Slots, Reaching, Affordable)
+        ->  relaxation_cut(Problem, Relaxation, Cut),
+            node_depth(Node, Depth),
+            cut_boxes(Cut, Depth, Affordable, Parts)
         ;   Parts = []
         )
-    ;   Best = Best0, Floor = Cost0, Parts = []
+    ;   Incumbent = Incumbent0,
+        Lower = Cost0,
+        Parts = []
     ).
 
-% The ceiling is at Start over Nearest. A move lifts it, and the cheapest lift comes first.
-climbing_moves(ceiling(Top, Gains, _), Box, Nearest, Start, Moves) :-
-    findall(Price-move(Slot, From, To, Lift),
-            ( member(Slot-Gain, Gains),
-              arg(Slot, Box, span(Low, High, _)),
-              arg(Slot, Nearest, From),
-              ( Gain > 0 -> To = High ; To = Low ),
-              Lift is 2*Gain*(To - From)/(High - Low),
-              Lift > 1.0e-200,
-              slot_spread(Slot, Spread),
-              Price is abs(To - From)/Spread/Lift
-            ),
-            Priced),
-    keysort(Priced, Moves),
-    foldl(without_lift, Moves, Top, Start).
-
-without_lift(_-move(_, _, _, Lift), Height0, Height) :-
-    Height is Height0 - Lift.
-
-% The cheapest way to lift a plane by Need is to take the moves in order.
-climb(_, Need, Cost, Cost, []) :-
-    Need =< 0,
-    !.
-climb([Price-move(Slot, From, To, Lift)|Moves], Need, Cost0, Cost, [Slot-Entry|Changes]) :-
-    Taken is min(Need, Lift),
-    Entry is max(min(From, To), min(max(From, To), From + (To - From)*Taken/Lift)),
-    Cost1 is Cost0 + Price*Taken,
-    Left is Need - Taken,
-    (   Moves == []
-    ->  Cost = Cost1, Changes = []
-    ;   climb(Moves, Left, Cost1, Cost, Changes)
-    ).
-
-% The ceiling is too hopeful, so a second try aims higher by what the first one lacked.
-reaching_point(Quest, Box, Gains, Nearest, Start, Moves, Point) :-
-    Quest = quest(_, _, _, Height, Margin),
-    Need is Height + 2*Margin - Start,
-    climbed_point(Moves, Need, Nearest, First),
-    shortfall(Quest, First, Lack),
+% The bound is too hopeful, so a second try aims higher by what the first one lacked.
+reaching_point(Problem, Relaxation, Point) :-
+    Relaxation = relaxation(Box, bound(_, Slopes, _), _, Moves, Need),
+    recourse_margin(Problem, Margin),
+    recourse_grid(Problem, Grid),
+    Aim is Need + 2*Margin,
+    rounded_solution(Grid, Relaxation, Aim, First),
+    shortfall(Problem, First, Lack),
     (   Lack =< 0
     ->  Point = First
     ;   (   Moves \== [],
-            climbed_point(Moves, max(Need, 0) + 1.5*Lack + Margin, Nearest, Point)
+            overshoot(Overshoot),
+            Higher is max(Aim, 0) + Overshoot*Lack + Margin,
+            rounded_solution(Grid, Relaxation, Higher, Point)
         ;   restricted_feature(Box, _)
-        ->  probe_point(Box, Gains, Point)
+        ->  probe_point(Grid, Box, Slopes, Point)
         ),
-        shortfall(Quest, Point, Left),
+        shortfall(Problem, Point, Left),
         Left =< 0
     ).
 
-climbed_point(Moves, Need, Nearest, Point) :-
-    (   climb(Moves, Need, 0.0, _, Changes)
-    ->  moved_point(Nearest, Changes, Point)
-    ;   Point = Nearest
+relaxed_changes(relaxation(_, _, _, Moves, _), Aim, Changes) :-
+    (   cheapest_moves(Moves, Aim, 0.0, _, Found)
+    ->  Changes = Found
+    ;   Changes = []
     ).
 
-shortfall(quest(_, _, Sign, Height, _), Point, Lack) :-
-    unheld_prediction(Point, Value),
-    Lack is Height - Sign*Value.
+rounded_solution(Grid, Relaxation, Aim, Point) :-
+    Relaxation = relaxation(_, _, Nearest, _, _),
+    relaxed_changes(Relaxation, Aim, Relaxed),
+    maplist(rounded_change(Grid, Nearest), Relaxed, Changes),
+    moved_point(Nearest, Changes, Point).
 
-affordable_box(Nearest, Spare, Slot, Box0, Box) :-
+% A move goes on to the next whole number, so that it gains no less.
+rounded_change(Grid, Nearest, Slot-Entry, Slot-Rounded) :-
+    arg(Slot, Nearest, From),
+    (   ( Entry =:= From ; \+ memberchk(Slot-_, Grid) )
+    ->  Rounded = Entry
+    ;   Entry > From
+    ->  Rounded is float(ceiling(Entry))
+    ;   Rounded is float(floor(Entry))
+    ).
+
+% As in integer programming, branch on a fraction in the relaxed solution. But
+% while the bound is wrong by more than a whole step gains, its own cut comes first.
+relaxation_cut(Problem, Relaxation, Cut) :-
+    Relaxation = relaxation(Box, bound(_, Slopes, BoundCut), Nearest, _, Need),
+    recourse_grid(Problem, Grid),
+    recourse_margin(Problem, Margin),
+    (   Grid \== [],
+        Aim is Need + 2*Margin,
+        relaxed_changes(Relaxation, Aim, Changes),
+        member(Slot-Entry, Changes),
+        rounded_change(Grid, Nearest, Slot-Entry, Slot-Rounded),
+        Rounded =\= Entry,
+        memberchk(Slot-Slope, Slopes),
+        arg(Slot, Box, span(Low, High, _)),
+        moved_point(Nearest, Changes, Relaxed),
+        shortfall(Problem, Relaxed, Lack),
+        Lack < 2*abs(Slope)/(High - Low)
+    ->  Cut = Slot-up_to(Entry)
+    ;   Cut = BoundCut
+    ).
+
+shortfall(Problem, Point, Lack) :-
+    recourse_sign(Problem, Sign),
+    recourse_level(Problem, Level),
+    unheld_prediction(Point, Value),
+    Lack is Level - Sign*Value.
+
+% No better answer is further from Nearest than Slack, in any one column.
+affordable_box(Nearest, Slack, Slot, Box0, Box) :-
     (   slot_spread(Slot, Spread)
     ->  arg(Slot, Nearest, Entry),
-        Low is nexttoward(Entry - Spare*Spread, -1.0e300),
-        High is Entry + Spare*Spread,
+        Low is nexttoward(Entry - Slack*Spread, -1.0e300),
+        High is Entry + Slack*Spread,
         box_where([Slot-above(Low), Slot-up_to(High)], Box0, Box)
     ;   Box = Box0
     ).
 
 % Undo the changes that are not needed, and round the others.
-polished(Quest, Boxes, Point0, Point) :-
-    Quest = quest(_, Slots, _, _, Margin),
-    shortfall(Quest, Point0, Lack0),
+polished(Problem, Boxes, Point0, Point) :-
+    recourse_slots(Problem, Slots),
+    recourse_margin(Problem, Margin),
+    shortfall(Problem, Point0, Lack0),
     Lack is max(Lack0, -Margin),
-    foldl(undo_change(Quest, Lack), Slots, Point0, Point1),
-    change_cost(Quest, Point1, Cost),
-    tidy_point(as_good(Quest, Boxes, Point1, Lack, Cost), Point1, Point).
+    foldl(undo_change(Problem, Lack), Slots, Point0, Point1),
+    change_cost(Problem, Point1, Cost),
+    tidy_point(as_good(Problem, Boxes, Point1, Lack, Cost), Point1, Point).
 
-undo_change(Quest, Lack, Slot, Point0, Point) :-
-    Quest = quest(Origin, _, _, _, _),
+undo_change(Problem, Lack, Slot, Point0, Point) :-
+    recourse_origin(Problem, Origin),
     arg(Slot, Origin, Entry),
     moved_point(Point0, [Slot-Entry], Undone),
-    shortfall(Quest, Undone, Left),
+    shortfall(Problem, Undone, Left),
     ( Left =< Lack -> Point = Undone ; Point = Point0 ).
 
-as_good(Quest, Boxes, Point0, Lack, Cost0, Point) :-
-    change_cost(Quest, Point, Cost),
-    Cost =< Cost0 + 1.0e-4,
-    forall(changed_slot(Quest, Point, Slot, _), changed_slot(Quest, Point0, Slot, _)),
+as_good(Problem, Boxes, Point0, Lack, Cost0, Point) :-
+    change_cost(Problem, Point, Cost),
+    cost_tolerance(Tolerance),
+    Cost =< Cost0 + Tolerance,
+    forall(changed_slot(Problem, Point, Slot, _), changed_slot(Problem, Point0, Slot, _)),
     once(( member(Box, Boxes), box_holds(Box, Point) )),
-    shortfall(Quest, Point, Left),
+    shortfall(Problem, Point, Left),
     Left =< Lack.
 
-changed_slot(quest(Origin, Slots, _, _, _), Point, Slot, Entry) :-
+changed_slot(Problem, Point, Slot, Entry) :-
+    recourse_origin(Problem, Origin),
+    recourse_slots(Problem, Slots),
     member(Slot, Slots),
     arg(Slot, Point, Entry),
     \+ arg(Slot, Origin, Entry).
 
-change_cost(quest(Origin, Slots, _, _, _), Point, Cost) :-
+change_cost(Problem, Point, Cost) :-
+    recourse_origin(Problem, Origin),
+    recourse_slots(Problem, Slots),
     foldl(add_cost(Origin, Point), Slots, 0.0, Cost).
 
 add_cost(Origin, Point, Slot, Cost0, Cost) :-
@@ -277,9 +332,9 @@ add_cost(Origin, Point, Slot, Cost0, Cost) :-
     ;   Cost is Cost0 + abs(sign(New - Old))
     ).
 
-changed_case(Quest, Case, Point, NewCase) :-
+changed_case(Problem, Case, Point, NewCase) :-
     findall(Name=Value,
-            ( changed_slot(Quest, Point, Slot, Entry), input_slot(Name, Slot), entry_value(Name, Entry, Value) ),
+            ( changed_slot(Problem, Point, Slot, Entry), input_slot(Name, Slot), entry_value(Name, Entry, Value) ),
             Changes),
     foldl(with_value, Changes, Case, NewCase).
 

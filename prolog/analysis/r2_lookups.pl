@@ -5,8 +5,11 @@
           ]).
 :- use_module(library(lists), [append/3, list_to_set/2, member/2]).
 :- use_module(r2_boxes, [box_holds/2]).
-:- use_module(r2_branch, [least/5, cut_boxes/4, probe_point/3, out_of_budget/1]).
-:- use_module('../theory/r2_facts', [theory_rule/3, must_be_attribute/1, must_be_rule/1]).
+:- use_module(r2_branch,
+              [minimise/3, node_box/2, node_depth/2, unbeatable_score/1, cut_boxes/4, probe_point/4, out_of_budget/1]).
+:- use_module(r2_grid, [whole_grid/1]).
+:- use_module('../theory/r2_facts', [theory_rule/3]).
+:- use_module('../theory/r2_names', [must_be_attribute/1, must_be_rule/1]).
 :- use_module('../theory/r2_layout', [feature_input/2, feature_slot/4, input_slot/2, named_tests/2, rule_names/2]).
 :- use_module('../theory/r2_points', [case_point/2, point_case/2, tidy_point/3]).
 :- use_module('../theory/r2_predict', [rule_value/3]).
@@ -57,7 +60,7 @@ name_or_input(Feature, Name) :-
 
 %!  overlap(?Id, ?Other) is nondet.
 %
-%   Id and Other are two rules, and some case meets the conditions of both.
+%   Id and Other are two different rules, and some case meets the conditions of both.
 %
 %   @error budget_exhausted(no_case_found(Conditions)), only with features.
 
@@ -73,18 +76,22 @@ overlap(Id, Other) :-
 point_where(Conditions, Point) :-
     named_tests(Conditions, Tests),
     region_boxes(Tests, Boxes, _),
-    least(visit_for_point, Boxes, [], 0.0, outcome(End, _, _-Point)),
+    whole_grid(Grid),
+    minimise([visit(visit_for_point(Grid)), rules([]), grid(Grid)], Boxes, outcome(End, _, _-Point)),
     (   End == exhausted
     ->  out_of_budget(no_case_found(Conditions))
     ;   Point \== none
     ).
 
-visit_for_point(node(Box, _, Depth), Best0, Best, Floor, Parts) :-
-    Floor is float(Depth),
-    (   probe_point(Box, [], Point),
+visit_for_point(Grid, Node, Incumbent0, Incumbent, Lower, Parts) :-
+    node_box(Node, Box),
+    node_depth(Node, Depth),
+    Lower is float(Depth),
+    (   probe_point(Grid, Box, [], Point),
         box_holds(Box, Point)
-    ->  Best = -1.0e300-Point,
+    ->  unbeatable_score(Score),
+        Incumbent = Score-Point,
         Parts = []
-    ;   Best = Best0,
+    ;   Incumbent = Incumbent0,
         cut_boxes(none, Depth, Box, Parts)
     ).

@@ -4,14 +4,24 @@
 :- use_module(library(error), [must_be/2, type_error/2]).
 :- use_module(library(lists), [member/2]).
 :- use_module(r2_boxes, [box_holds/2, middle_point/2, narrowed_box/3, nearest_point/3, opposite_check/2]).
-:- use_module(r2_branch, [chosen_cut/4, least/5, out_of_budget/1, probe_point/3]).
-:- use_module(r2_ceiling, [every_rule/1]).
-:- use_module('../theory/r2_facts', [attribute/2, must_be_column/1, target_unit/1]).
-:- use_module('../theory/r2_layout', [input_slot/2]).
-:- use_module('../theory/r2_points', [stand_in_point/1, point_case/2, moved_point/3, with_slot/4, slot_spread/2, tidy_point/3]).
-:- use_module('../theory/r2_predict', [point_prediction/2]).
+:- use_module(r2_branch,
+              [ minimise/3, node_box/2, node_rules/2, node_depth/2, unbeatable_score/1, chosen_cut/4, probe_point/4,
+                out_of_budget/1
+              ]).
+:- use_module(r2_grid, [snapped_point/4, whole_grid/1]).
 :- use_module(r2_regions, [stated_box/2]).
-:- use_module(r2_risks, [feature_along/3, is_step/2, risk/6]).
+:- use_module(r2_risks,
+              [ make_claim/2, claim_slot/2, claim_sign/2, claim_noise/2, claim_grid/2, claim_scale/2, risk/6,
+                is_step/3, piece_along/5, feature_along/3
+              ]).
+:- use_module(r2_upper_bound, [every_rule/1]).
+:- use_module('../theory/r2_advice', [must_be_open/2]).
+:- use_module('../theory/r2_facts', [prediction_noise/1]).
+:- use_module('../theory/r2_names', [attribute/2, must_be_column/1]).
+:- use_module('../theory/r2_layout', [input_slot/2]).
+:- use_module('../theory/r2_points',
+              [stand_in_point/1, point_case/2, moved_point/3, with_slot/4, slot_spread/2, whole_slot/1, tidy_point/3]).
+:- use_module('../theory/r2_predict', [point_prediction/2]).
 
 :- set_prolog_flag(optimise, true).
 
@@ -19,19 +29,24 @@
 
 Boxes are cut until each is free of risk, or shows a violation. A cut along
 the column leaves three boxes: the two sides, and the step from the last
-float of one to the first of the other.
+value of one to the first of the other.
 */
 
-%!  monotonicity_violation(?Name, ?Direction, -Case1, -Case2) is nondet.
+% Rounding the two cases may not shrink the wrong move below this share of it.
+kept_share_of_move(0.9).
+
+%!  monotonicity_violation(?Name, ?Direction, --Case1, --Case2) is nondet.
 %
 %   Case2 is Case1 with a higher value of the column Name, yet its prediction
 %   goes against Direction, which is `increasing` or `decreasing`. Both lie
 %   within what training saw. There is one answer for each Name and Direction
-%   that has a violation beyond a billionth of the target's spread.
+%   that has a violation beyond a billionth of the target's spread. A column
+%   that the theory does not use moves nothing, and so has none.
 %
 %   @error budget_exhausted(no_violation_found(Name, Direction))
 
 monotonicity_violation(Name, Direction, Case1, Case2) :-
+    must_be_open([Case1, Case2], 'put a variable there: the search covers every case, and finds these two itself'),
     ( var(Direction) -> true ; must_be(oneof([increasing, decreasing]), Direction) ),
     (   var(Name)
     ->  true
@@ -45,71 +60,81 @@ monotonicity_violation(Name, Direction, Case1, Case2) :-
     narrowed_box(Slot-present, Seen, Box),
     arg(Slot, Box, span(Low, High, _)),
     Width is High - Low,
-    target_unit(Unit),
-    Noise is 1.0e-9*Unit,
-    Along = along(Slot, Sign, Width, Noise),
+    ( whole_slot(Slot) -> Scale = whole ; Scale = continuous ),
+    prediction_noise(Noise),
+    whole_grid(Grid),
+    make_claim([slot(Slot), scale(Scale), sign(Sign), width(Width), noise(Noise), grid(Grid)], Claim),
     every_rule(Rules),
-    least(visit_for_violation(Along), [Box], Rules, 0.0, outcome(End, _, _-Found)),
+    minimise([visit(visit_for_violation(Claim)), rules(Rules), grid(Grid)], [Box], outcome(End, _, _-Found)),
     (   End == exhausted
     ->  out_of_budget(no_violation_found(Name, Direction))
     ;   Found \== none,
-        violation_cases(Along, Box, Found, Case1, Case2)
+        violation_cases(Claim, Box, Found, Case1, Case2)
     ).
 
 wrong_sign(increasing, -1.0).
 wrong_sign(decreasing, 1.0).
 
 % Large boxes come first, since a violation that is easy to find is the most telling.
-visit_for_violation(Along, node(Box, Rules, Depth), Best0, Best, Floor, Parts) :-
-    Floor is float(Depth),
-    (   risk(Along, Box, Rules, Depth, Gains, Hint)
-    ->  (   violation_in(Along, Box, Gains, Found)
-        ->  Best = -1.0e300-Found,
+visit_for_violation(Claim, Node, Incumbent0, Incumbent, Lower, Parts) :-
+    node_box(Node, Box),
+    node_rules(Node, Rules),
+    node_depth(Node, Depth),
+    Lower is float(Depth),
+    (   risk(Claim, Box, Rules, Depth, Slopes, Hint)
+    ->  (   violation_in(Claim, Box, Slopes, Found)
+        ->  unbeatable_score(Score),
+            Incumbent = Score-Found,
             Parts = []
-        ;   Best = Best0,
-            findall(Part, part_along(Along, Hint, Depth, Box, Part), Parts)
+        ;   Incumbent = Incumbent0,
+            findall(Part, part_along(Claim, Hint, Depth, Box, Part), Parts)
         )
-    ;   Best = Best0,
+    ;   Incumbent = Incumbent0,
         Parts = []
     ).
 
-violation_in(Along, Box, Gains, Point-High) :-
-    Along = along(Slot, _, _, Noise),
+violation_in(Claim, Box, Slopes, Point-High) :-
+    claim_grid(Claim, Grid),
+    claim_slot(Claim, Slot),
+    claim_noise(Claim, Noise),
     arg(Slot, Box, span(Low, High, _)),
     (   stand_in_point(StandIns),
         compound_name_arguments(StandIns, Name, Entries),
         findall(Number, ( member(Entry, Entries), Number is Entry ), Numbers),
         compound_name_arguments(Typical, Name, Numbers),
         nearest_point(Box, Typical, Base)
-    ;   middle_point(Box, Base)
-    ;   probe_point(Box, Gains, Base)
+    ;   middle_point(Box, Middle),
+        snapped_point(Grid, Box, Middle, Base)
+    ;   probe_point(Grid, Box, Slopes, Base)
     ),
     moved_point(Base, [Slot-Low], Point),
-    wrong_move(Along, Point, High, Move),
+    wrong_move(Claim, Point, High, Move),
     Move > Noise.
 
-wrong_move(along(Slot, Sign, _, _), Point, Higher, Move) :-
+wrong_move(Claim, Point, Higher, Move) :-
+    claim_slot(Claim, Slot),
+    claim_sign(Claim, Sign),
     moved_point(Point, [Slot-Higher], Other),
     point_prediction(Point, Before),
     point_prediction(Other, After),
     Move is Sign*(After - Before).
 
-part_along(Along, Hint0, Depth, Box, Part) :-
-    Along = along(Slot, _, _, _),
+part_along(Claim, Hint0, Depth, Box, Part) :-
+    claim_slot(Claim, Slot),
     arg(Slot, Box, span(Low, High, _)),
-    (   is_step(Low, High)
+    claim_scale(Claim, Scale),
+    (   is_step(Scale, Low, High)
     ->  with_slot(Slot, Box, span(Low, Low, no), Cuttable),
         ( Hint0 = Slot-_ -> Hint = none ; Hint = Hint0 )
     ;   Cuttable = Box,
         Hint = Hint0
     ),
     column_cut(Slot, Hint, Depth, Cuttable, Cut-Check),
-    (   ( Side = Check ; opposite_check(Check, Side) ),
+    (   Cut == Slot
+    ->  arg(1, Check, T),
+        piece_along(Scale, Slot, T, Box, Part)
+    ;   ( Side = Check ; opposite_check(Check, Side) ),
         narrowed_box(Cut-Side, Box, Part)
-    ;   Cut == Slot,
-        arg(1, Check, T),
-        Next is nexttoward(T, High),
-        with_slot(Slot, Box, span(T, Next, no), Part)
     ).
 
 % A cut in a feature that moves with the column would lose the pairs that cross it.
@@ -122,27 +147,29 @@ column_cut(Slot, Hint, Depth, Box, Test) :-
     ).
 
 % Round the numbers, while most of the wrong move remains.
-violation_cases(Along, Box, Lower0-High0, Case1, Case2) :-
-    Along = along(Slot, _, _, Noise),
-    wrong_move(Along, Lower0, High0, Move),
-    Enough is max(0.9*Move, Noise),
-    tidy_point(still_wrong(Along, Box, Enough, High0), Lower0, Lower),
+violation_cases(Claim, Box, Lower0-High0, Case1, Case2) :-
+    claim_slot(Claim, Slot),
+    claim_noise(Claim, Noise),
+    wrong_move(Claim, Lower0, High0, Move),
+    kept_share_of_move(Share),
+    Enough is max(Share*Move, Noise),
+    tidy_point(still_wrong(Claim, Box, Enough, High0), Lower0, Lower),
     moved_point(Lower, [Slot-High0], Higher0),
-    tidy_point(still_above(Along, Box, Enough, Lower), Higher0, Higher),
+    tidy_point(still_above(Claim, Box, Enough, Lower), Higher0, Higher),
     point_case(Lower, Case1),
     point_case(Higher, Case2).
 
-still_wrong(Along, Box, Enough, High, Point) :-
-    Along = along(Slot, _, _, _),
+still_wrong(Claim, Box, Enough, High, Point) :-
+    claim_slot(Claim, Slot),
     arg(Slot, Point, Low),
     Low < High,
     box_holds(Box, Point),
-    wrong_move(Along, Point, High, Move),
+    wrong_move(Claim, Point, High, Move),
     Move >= Enough.
 
-still_above(Along, Box, Enough, Lower, Point) :-
-    Along = along(Slot, _, _, _),
+still_above(Claim, Box, Enough, Lower, Point) :-
+    claim_slot(Claim, Slot),
     arg(Slot, Point, High),
     moved_point(Lower, [Slot-High], Point),
     box_holds(Box, Point),
-    still_wrong(Along, Box, Enough, High, Lower).
+    still_wrong(Claim, Box, Enough, High, Lower).

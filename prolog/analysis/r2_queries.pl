@@ -1,7 +1,8 @@
 :- module(r2_queries,
           [ prepare_theory/0
           ]).
-:- reexport('../theory/r2_facts', except([must_be_attribute/1, must_be_column/1, must_be_rule/1, unknown_name/3, target_unit/1])).
+:- reexport('../theory/r2_facts', except([target_unit/1, prediction_noise/1, rounding_margin/2])).
+:- reexport('../theory/r2_names', [attribute/2]).
 :- reexport('../theory/r2_predict', [predict/2]).
 :- reexport('../theory/r2_why').
 :- reexport(r2_lookups).
@@ -15,8 +16,8 @@
 
 /** <module> Questions to a theory
 
-An exported theory holds this module and all that it imports, without their
-headers. So no two of them may define the same predicate.
+An exported theory holds every module of theory/ and analysis/, and loads them
+as one. So no two of them may define the same predicate.
 */
 
 %!  prepare_theory is det.

@@ -1,13 +1,15 @@
 :- module(r2_regions,
           [ training_domain/2,          % +Name, -Domain
             stated_box/2,               % +Tests, -Box
-            region_boxes/3,             % +Tests, -Boxes, -Bystanders
+            region_boxes/3,             % +Tests, -Boxes, -UnusedCase
+            region_grid/2,              % +Boxes, -Grid
             must_be_bounded/1           % +Tests
           ]).
-:- use_module(library(apply), [maplist/3, partition/4]).
+:- use_module(library(apply), [include/3, maplist/3, partition/4]).
 :- use_module(library(lists), [append/2, max_list/2, member/2, min_list/2]).
 :- use_module(r2_boxes, [any_feature_value/2, box_where/3, nearest_entry/3, opposite_check/2]).
-:- use_module('../theory/r2_facts', [attribute_domain/3, seen_missing/1]).
+:- use_module(r2_grid, [snapped_span/3, whole_grid/1]).
+:- use_module('../theory/r2_facts', [attribute_domain/3, seen_missing/1, whole_numbers/1]).
 :- use_module('../theory/r2_layout', [input_slot/2, feature_slot/4, feature_input/2, laid_rule/4, slotted_test/2, plain_test/2]).
 :- use_module('../theory/r2_values', [entry_value/3, stand_in_entry/2, stated_number/3]).
 
@@ -116,30 +118,50 @@ follows_for_ever(Slot, Side) :-
     closing_check(Side, Closing),
     \+ memberchk(Slot-Closing, Tests).
 
-%!  region_boxes(+Tests, -Boxes, -Bystanders) is semidet.
+%!  region_boxes(+Tests, -Boxes, -UnusedCase) is semidet.
 %
-%   Boxes make up the region. Bystanders is a case for the columns that
+%   Boxes make up the region. UnusedCase is a case for the columns that
 %   Tests mention but the theory does not use. Fails if there is none.
 
-region_boxes(Tests, Boxes, Bystanders) :-
+region_boxes(Tests, Boxes, UnusedCase) :-
     partition(is_slotted, Tests, Used, Unused),
     findall(Name, plain_test(Unused, Name-_), Mentions),
     sort(Mentions, Names),
-    maplist(bystander(Unused), Names, Cases),
-    append(Cases, Bystanders),
+    maplist(unused_value(Unused), Names, Cases),
+    append(Cases, UnusedCase),
     stated_box(Tests, Whole),
     maplist(slotted_test, Used, Slotted),
     findall(Box, box_where(Slotted, Whole, Box), Boxes).
+
+%!  region_grid(+Boxes, -Grid) is det.
+%
+%   The columns that stay whole in a region. One that states `baths = 1.5` asks
+%   about a fraction on purpose, so it frees that column and is not empty.
+
+region_grid(Boxes, Grid) :-
+    whole_grid(Whole),
+    include(has_whole_value(Boxes), Whole, Grid).
+
+has_whole_value(Boxes, Slot-Own) :-
+    member(Box, Boxes),
+    arg(Slot, Box, Span),
+    snapped_span(Own, Span, _),
+    !.
 
 is_slotted(Test) :-
     slotted_test(Test, _).
 
 % A test that is not from a concept is on one column, so this is a box of one slot.
-bystander(Tests, Name, Case) :-
+unused_value(Tests, Name, Case) :-
     stated_domain(Tests, Name, Whole),
     findall(Own, ( member(Test, Tests), lone_test(Name, Test, Own) ), Lone),
-    once(box_where(Lone, box(Whole), box(Domain))),
+    once(box_where(Lone, box(Whole), box(Stated))),
     stand_in_entry(Name, StandIn),
+    (   whole_numbers(Name),
+        snapped_span(StandIn, Stated, Snapped)
+    ->  Domain = Snapped
+    ;   Domain = Stated
+    ),
     nearest_entry(Domain, StandIn, Entry),
     findall(Name=Value, entry_value(Name, Entry, Value), Case).
 

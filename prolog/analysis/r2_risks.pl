@@ -1,83 +1,175 @@
 :- module(r2_risks,
-          [ risk/6,                     % +Along, +Box, +Rules, +Depth, -Gains, -Hint
-            is_step/2,                  % +Low, +High
+          [ make_claim/2,               % +Fields, -Claim
+            claim_slot/2,               % +Claim, -Slot
+            claim_sign/2,               % +Claim, -Sign
+            claim_noise/2,              % +Claim, -Noise
+            claim_grid/2,               % +Claim, -Grid
+            claim_scale/2,              % +Claim, -Scale
+            risk/6,                     % +Claim, +Box, +Rules, +Depth, -Slopes, -Hint
+            is_step/3,                  % +Scale, +Low, +High
+            piece_along/5,              % +Scale, +Slot, +Threshold, +Box, -Piece
             feature_along/3             % +Slot, ?Feature, -Formula
           ]).
 :- use_module(library(apply), [foldl/4, include/3]).
-:- use_module(library(lists), [intersection/3, max_member/2, member/2, nth0/3, subtract/3]).
+:- use_module(library(lists), [append/3, intersection/3, max_member/2, member/2, nth0/3, subtract/3]).
+:- use_module(library(record), [(record)/1]).
+:- use_module(r2_affine, [affine_bound/4, column_deviations/3, interval_bound/3]).
 :- use_module(r2_boxes, [derived_box/2, middle_point/2, narrowed_box/3]).
-:- use_module(r2_ceiling, [form_ceiling/4, form_top/3, live_rules/3, theory_form//5, value_ceiling/4, value_form//4]).
+:- use_module(r2_taylor, [polynomial_form//5]).
+:- use_module(r2_upper_bound, [active_rules/3, prediction_bound/4, theory_form//5, value_form//4]).
 :- use_module('../theory/r2_facts', [combination/1, prediction_limits/2]).
 :- use_module('../theory/r2_formulas', [formula_derivative/3, formula_input/2, formula_range/3]).
 :- use_module('../theory/r2_layout', [feature_slot/4, plain_test/2]).
 :- use_module('../theory/r2_points', [with_slot/4]).
 :- use_module('../theory/r2_predict', [point_prediction/2]).
-:- use_module(r2_taylor, [polynomial_form//5]).
 
 :- set_prolog_flag(optimise, true).
 
 /** <module> Whether a box may hold a violation of monotonicity
 
 The prediction can move the wrong way by a slope, or by a jump where a test
-changes or a feature becomes undefined. Ceilings must rule out both.
+changes or a feature becomes undefined. Upper bounds must rule out both.
 
-The claim is along(Slot, Sign, Width, Noise): Sign times the prediction does
-not rise by more than Noise as Slot rises across its training range, Width.
+The claim is that `sign` times the prediction does not rise by more than `noise`
+as `slot` rises across its training range, `width`. That column's `scale` is
+`whole` or `continuous`. A _step_ is a span from one value on that scale to the
+next: between two whole numbers, or between two floats.
 */
 
-%!  risk(+Along, +Box, +Rules, +Depth, -Gains, -Hint) is semidet.
+:- record(claim(slot, scale, sign, width, noise, grid)).
+
+% Slopes are bounded on each side of so many thresholds, which makes 2^N boxes.
+most_sided_thresholds(3).
+
+%!  risk(+Claim, +Box, +Rules, +Depth, -Slopes, -Hint) is semidet.
 %
-%   Fails if Box holds no violation. Otherwise Gains point to where one is
+%   Fails if Box holds no violation. Otherwise Slopes point to where one is
 %   likeliest, and Hint is the cut to make.
 
-risk(Along, Box, Rules, Depth, Gains, Hint) :-
-    Along = along(Slot, _, _, Noise),
+risk(Claim, Box, Rules, Depth, Slopes, Hint) :-
+    claim_slot(Claim, Slot),
     arg(Slot, Box, span(Low, High, _)),
     Low < High,
-    open_thresholds(Rules, Slot, Thresholds),
-    (   Thresholds \== [],
-        \+ is_step(Low, High)
-    ->  length(Thresholds, Count),
-        Position is Count // 2,
-        nth0(Position, Thresholds, T),
-        Gains = [], Hint = Slot-up_to(T)
-    ;   worst_ceiling(Along, Box, Rules, ceiling(Top, Gains, Cut)),
-        Top > Noise,
-        unless_held(Box, Rules, Depth, Cut, Hint)
+    (   claim_scale(Claim, whole),
+        is_step(whole, Low, High)
+    ->  whole_step_risk(Claim, Box, Rules, Depth, Slopes, Hint)
+    ;   middle_threshold(Slot, Box, Rules, T)
+    ->  Slopes = [],
+        Hint = Slot-up_to(T)
+    ;   smooth_risk(Claim, Box, Rules, Depth, Slopes, Hint)
     ).
 
-worst_ceiling(Along, Box, Rules, Ceiling) :-
-    Along = along(Slot, Sign, _, _),
-    (   step_sides(Slot, Box, Before, After)
-    ->  jump_ceiling(Before, After, Sign, Rules, Ceiling)
+middle_threshold(Slot, Box, Rules, T) :-
+    arg(Slot, Box, span(Low, High, _)),
+    \+ is_step(continuous, Low, High),
+    open_thresholds(Rules, Slot, Thresholds),
+    length(Thresholds, Count),
+    Position is Count // 2,
+    nth0(Position, Thresholds, T).
+
+% For a box that is a step between floats, or has no threshold of the column inside.
+smooth_risk(Claim, Box, Rules, Depth, Slopes, Hint) :-
+    claim_noise(Claim, Noise),
+    worst_bound(Claim, Box, Rules, bound(Upper, Slopes, Cut)),
+    Upper > Noise,
+    unless_held(_, Box, Rules, Depth, Cut, Hint).
+
+% A step between whole numbers is safe if the way between them is, which is
+% usually quick to show. But a dip on the way is no violation, so it is also
+% safe if its two ends are in order. The two proofs take turns to choose the cut.
+whole_step_risk(Claim, Box, Rules, Depth, Slopes, Hint) :-
+    once(risk_between(Claim, Box, Rules, Depth, WayHint)),
+    claim_slot(Claim, Slot),
+    claim_sign(Claim, Sign),
+    claim_noise(Claim, Noise),
+    step_sides(Slot, Box, Moving, Before, After),
+    jump_bound(Moving, Before, After, Sign, Rules, bound(Upper, Slopes, Cut)),
+    Upper > Noise,
+    Opposite is -Sign,
+    side_unless_held(Sign, After, Rules, Depth, Cut, Cut1),
+    side_unless_held(Opposite, Before, Rules, Depth, Cut1, EndsHint),
+    (   Depth mod 2 =:= 0,
+        WayHint = Other-_,
+        Other \== Slot
+    ->  Hint = WayHint
+    ;   Hint = EndsHint
+    ).
+
+risk_between(Claim, Box, Rules, Depth, Hint) :-
+    claim_slot(Claim, Slot),
+    (   middle_threshold(Slot, Box, Rules, T)
+    ->  piece_along(continuous, Slot, T, Box, Piece0),
+        arg(Slot, Piece0, span(Low, High, _)),
+        Low < High,
+        derived_box(Piece0, Piece),
+        active_rules(Rules, Piece, Active),
+        risk_between(Claim, Piece, Active, Depth, Hint)
+    ;   smooth_risk(Claim, Box, Rules, Depth, _, Hint)
+    ).
+
+side_unless_held(Sign, Side, Rules, Depth, Hint0, Hint) :-
+    active_rules(Rules, Side, Active),
+    unless_held(Sign, Side, Active, Depth, Hint0, Hint).
+
+worst_bound(Claim, Box, Rules, Bound) :-
+    claim_slot(Claim, Slot),
+    arg(Slot, Box, span(Low, High, _)),
+    (   is_step(continuous, Low, High),
+        step_sides(Slot, Box, Moving, Before, After),
+        forall(( member(Mover, Moving), member(Side, [Before, After]) ), has_one_value(Mover, Side))
+    ->  claim_sign(Claim, Sign),
+        jump_bound(Moving, Before, After, Sign, Rules, Bound)
     ;   feature_along(Slot, Feature, _),
         arg(Feature, Box, span(_, _, maybe(_))),
         once(( member(Rule, Rules), rule_uses(Rule, Feature) ))
-    ->  Ceiling = ceiling(1.0e300, [], Feature-half)
-    ;   findall(Mover-Pace, slot_pace(Slot, Box, Mover, Pace), Paces),
-        findall(One, wrong_ceiling(Along, Paces, Box, Rules, One), Ceilings),
-        max_member(Ceiling, Ceilings)
+    ->  Bound = bound(1.0e300, [], Feature-half)
+    ;   findall(Mover-Rate, slot_rate(Slot, Box, Mover, Rate), Rates),
+        findall(One, wrong_move_bound(Claim, Rates, Box, Rules, One), Bounds),
+        max_member(Bound, Bounds)
     ).
 
-% A step can be judged whole if each feature that moves has one value on either side.
-step_sides(Slot, Box, Before, After) :-
+% The two ends of a step. Moving has the column's slot, and those of its features.
+step_sides(Slot, Box, [Slot|Features], Before, After) :-
     arg(Slot, Box, span(Low, High, _)),
-    is_step(Low, High),
+    findall(Feature, feature_along(Slot, Feature, _), Features),
     fixed_side(Slot, Low, Box, Before),
     fixed_side(Slot, High, Box, After).
 
 fixed_side(Slot, Value, Box, Side) :-
     with_slot(Slot, Box, span(Value, Value, no), Fixed),
-    derived_box(Fixed, Side),
-    forall(feature_along(Slot, Feature, _),
-           ( arg(Feature, Side, span(Only, Only, Gap)), Gap \= maybe(_) )).
+    derived_box(Fixed, Side).
 
-%!  is_step(+Low, +High) is semidet.
+has_one_value(Slot, Box) :-
+    arg(Slot, Box, span(Only, Only, Gap)),
+    Gap \= maybe(_).
+
+%!  is_step(+Scale, +Low, +High) is semidet.
 %
-%   No float lies between them.
+%   No value on Scale lies between them.
 
-is_step(Low, High) :-
-    nexttoward(Low, High) >= High.
+is_step(Scale, Low, High) :-
+    step_across(Scale, Low, _, Next),
+    Next >= High.
+
+% Last is the highest value on the scale up to T, and Next is the lowest above it.
+step_across(continuous, T, T, Next) :-
+    Next is nexttoward(T, 1.0e300).
+step_across(whole, T, Last, Next) :-
+    Last is float(floor(T)),
+    Next is max(Last + 1, nexttoward(T, 1.0e300)).
+
+%!  piece_along(+Scale, +Slot, +Threshold, +Box, -Piece) is nondet.
+%
+%   The two sides of a cut along the column, and the step across it.
+
+piece_along(_, Slot, T, Box, Piece) :-
+    either_side(Slot-up_to(T), Box, Piece).
+piece_along(Scale, Slot, T, Box, Piece) :-
+    step_across(Scale, T, Last, Next),
+    arg(Slot, Box, span(Low, High, _)),
+    Low =< Last,
+    Next =< High,
+    with_slot(Slot, Box, span(Last, Next, no), Piece).
 
 %!  feature_along(+Slot, ?Feature, -Formula) is nondet.
 
@@ -86,27 +178,28 @@ feature_along(Slot, Feature, Formula) :-
     once(formula_input(Formula, Slot)).
 
 open_thresholds(Rules, Slot, Thresholds) :-
-    findall(T, ( member(live(Open, _), Rules), plain_test(Open, Slot-Check), compound(Check), arg(1, Check, T) ), All),
+    findall(T, ( member(active(Open, _), Rules), plain_test(Open, Slot-Check), compound(Check), arg(1, Check, T) ), All),
     sort(All, Thresholds).
 
-rule_uses(live(Open, _-Limits), Slot) :-
+rule_uses(active(Open, _-Limits), Slot) :-
     ( plain_test(Open, Slot-_) ; memberchk(limit(Slot, _, _), Limits) ).
 
-% Fails if the prediction stays at one of its limits throughout the box.
-unless_held(Box, Rules, Depth, Hint0, Hint) :-
+% Fails if the prediction stays at one of its limits throughout the box: the low
+% one for a Sign of 1.0, the high one for -1.0, and either if Sign is unbound.
+unless_held(Sign, Box, Rules, Depth, Hint0, Hint) :-
     (   prediction_limits(Low, High),
         middle_point(Box, Middle),
         point_prediction(Middle, Prediction),
         ( Prediction =:= Low -> Sign = 1.0 ; Prediction =:= High, Sign = -1.0 )
-    ->  value_ceiling(Rules, Sign, Box, ceiling(Top, _, Cut)),
-        Top > Sign*Prediction,
+    ->  prediction_bound(Rules, Sign, Box, bound(Upper, _, Cut)),
+        Upper > Sign*Prediction,
         ( Cut \== none, Depth mod 3 =\= 0 -> Hint = Cut ; Hint = Hint0 )
     ;   Hint = Hint0
     ).
 
 % Least-Most is how fast a slot moves as the column rises.
-slot_pace(Slot, _, Slot, 1.0-1.0).
-slot_pace(Slot, Box, Feature, Least-Most) :-
+slot_rate(Slot, _, Slot, 1.0-1.0).
+slot_rate(Slot, Box, Feature, Least-Most) :-
     feature_along(Slot, Feature, Formula),
     arg(Feature, Box, span(Low, High, no)),
     Low < High,
@@ -116,30 +209,38 @@ slot_pace(Slot, Box, Feature, Least-Most) :-
     ;   Least = -1.0e100, Most = 1.0e100
     ).
 
-wrong_ceiling(along(Slot, Sign, Width, _), Paces, Box, Rules0, Ceiling) :-
+% The most that the slope can add over the whole training range, and each jump
+% at a threshold of a feature that moves.
+wrong_move_bound(Claim, Rates, Box, Rules0, Bound) :-
+    claim_slot(Claim, Slot),
+    claim_sign(Claim, Sign),
+    claim_width(Claim, Width),
     arg(Slot, Box, span(Low, High, _)),
-    \+ is_step(Low, High),
-    findall(Mover-up_to(T), moving_threshold(Paces, Rules0, Mover, _, T), Tests),
-    (   Tests = [_, _, _, _|_]
+    \+ is_step(continuous, Low, High),
+    findall(Mover-up_to(T), moving_threshold(Rates, Rules0, Mover, _, T), Tests),
+    length(Tests, Count),
+    most_sided_thresholds(Most),
+    (   Count > Most
     ->  Side = Box
     ;   foldl(either_side, Tests, Box, Side)
     ),
-    live_rules(Rules0, Side, Rules),
+    active_rules(Rules0, Side, Rules),
     Scale is Sign*Width,
-    theory_form(slope_form(Paces), Rules, Scale, Side, Centre, Pulls, []),
-    form_ceiling(Centre, Pulls, Side, Ceiling).
-wrong_ceiling(along(_, Sign, _, _), Paces, Box, Rules, Ceiling) :-
-    moving_threshold(Paces, Rules, Mover, Least-Most, T),
+    theory_form(slope_form(Rates), Rules, Scale, Side, Centre, Deviations, []),
+    affine_bound(Centre, Deviations, Side, Bound).
+wrong_move_bound(Claim, Rates, Box, Rules, Bound) :-
+    claim_sign(Claim, Sign),
+    moving_threshold(Rates, Rules, Mover, Least-Most, T),
     (   Most > 0, Upward = Sign
     ;   Least < 0, Upward is -Sign
     ),
     Next is nexttoward(T, 1.0e101),
     with_slot(Mover, Box, span(T, T, no), Before),
     with_slot(Mover, Box, span(Next, Next, no), After),
-    jump_ceiling(Before, After, Upward, Rules, Ceiling).
+    jump_bound([Mover], Before, After, Upward, Rules, Bound).
 
-moving_threshold(Paces, Rules, Mover, Pace, T) :-
-    member(Mover-Pace, Paces),
+moving_threshold(Rates, Rules, Mover, Rate, T) :-
+    member(Mover-Rate, Rates),
     open_thresholds(Rules, Mover, Thresholds),
     member(T, Thresholds).
 
@@ -147,43 +248,53 @@ either_side(Slot-up_to(T), Box0, Box) :-
     ( Check = up_to(T) ; Check = above(T) ),
     narrowed_box(Slot-Check, Box0, Box).
 
-% Sign times the jump between two boxes that differ only in slots of one value.
-jump_ceiling(Before, After, Sign, Rules, Ceiling) :-
-    live_rules(Rules, Before, Old),
-    live_rules(Rules, After, New),
-    include(steady_rule(Before, After), Old, Steady),
+% A bound on Sign times the jump between two boxes that differ only in the Moving slots.
+jump_bound(Moving, Before, After, Sign, Rules, Bound) :-
+    active_rules(Rules, Before, Old),
+    active_rules(Rules, After, New),
+    include(steady_rule(Moving, Before, After), Old, Steady),
     \+ ( Old == New, Old == Steady ),
     (   combination(sum)
     ->  intersection(Steady, New, Cancelled),
         subtract(Old, Cancelled, Lost),
         subtract(New, Cancelled, Won)
-    ;   Lost = Old, Won = New
+    ;   Lost = Old,
+        Won = New
     ),
     Opposite is -Sign,
-    theory_form(value_form, Won, Sign, After, Rise, Pulls, Rest),
-    theory_form(value_form, Lost, Opposite, Before, Fall, Rest, []),
+    side_form(Won, Sign, After, Rise, Rising),
+    side_form(Lost, Opposite, Before, Fall, Falling),
     Centre is Rise + Fall,
-    form_ceiling(Centre, Pulls, Before, Ceiling).
+    append(Rising, Falling, Deviations),
+    affine_bound(Centre, Deviations, Before, Bound).
 
-% Its model gives the same on both sides, but for rounding.
-steady_rule(Before, After, live(_, _-Limits)) :-
-    forall(member(limit(Slot, _, _), Limits),
-           ( arg(Slot, Before, span(Old, _, _)),
-             arg(Slot, After, span(New, _, _)),
-             abs(New - Old) =< 1.0e-14*abs(Old) + 1.0e-300
+% A feature has other values on the other side, so only the slopes of columns may cancel.
+side_form(Rules, Sign, Side, Centre, Deviations) :-
+    theory_form(value_form, Rules, Sign, Side, Centre, OnSlots, []),
+    column_deviations(OnSlots, Side, Deviations).
+
+% Its open tests and its model give the same on both sides, but for rounding.
+steady_rule(Moving, Before, After, active(Open, _-Limits)) :-
+    \+ ( plain_test(Open, Slot-_), memberchk(Slot, Moving) ),
+    forall(( member(Slot, Moving), memberchk(limit(Slot, Least, Most), Limits) ),
+           ( arg(Slot, Before, span(Low1, High1, _)),
+             arg(Slot, After, span(Low2, High2, _)),
+             Low is min(max(min(Low1, Low2), Least), Most),
+             High is min(max(max(High1, High2), Least), Most),
+             High - Low =< 1.0e-14*abs(Low) + 1.0e-300
            )).
 
 % A rule's slope, by the chain rule over the slots that move.
-slope_form(Paces, Rule, Scale, Box, Centre) -->
-    slope_parts(Paces, Rule, Scale, Box, 0.0, Centre).
+slope_form(Rates, Rule, Scale, Box, Centre) -->
+    slope_parts(Rates, Rule, Scale, Box, 0.0, Centre).
 
 slope_parts([], _, _, _, Centre, Centre) --> [].
-slope_parts([Slot-Pace|Paces], Id-Limits, Scale, Box, Centre0, Centre) -->
+slope_parts([Slot-Rate|Rates], Id-Limits, Scale, Box, Centre0, Centre) -->
     (   { memberchk(limit(Slot, Least, Most), Limits),
           arg(Slot, Box, span(Low, High, _)),
           High > Least, Low < Most
         }
-    ->  { held_pace(Low-High, Least-Most, Pace, Slowest-Fastest, Cut),
+    ->  { held_rate(Low-High, Least-Most, Rate, Slowest-Fastest, Cut),
           First is Scale*Slowest,
           Second is Scale*Fastest
         },
@@ -194,10 +305,10 @@ slope_parts([Slot-Pace|Paces], Id-Limits, Scale, Box, Centre0, Centre) -->
         { Centre1 is Centre0 + Own }
     ;   { Centre1 = Centre0 }
     ),
-    slope_parts(Paces, Id-Limits, Scale, Box, Centre1, Centre).
+    slope_parts(Rates, Id-Limits, Scale, Box, Centre1, Centre).
 
 % Beyond its limits, a rule's input stands still.
-held_pace(Low-High, Least-Most, Slowest0-Fastest0, Slowest-Fastest, Cut) :-
+held_rate(Low-High, Least-Most, Slowest0-Fastest0, Slowest-Fastest, Cut) :-
     (   ( Low < Least -> Bend = Least ; High > Most, Bend = Most )
     ->  Slowest is min(Slowest0, 0.0),
         Fastest is max(Fastest0, 0.0),
@@ -205,19 +316,19 @@ held_pace(Low-High, Least-Most, Slowest0-Fastest0, Slowest-Fastest, Cut) :-
     ;   Slowest = Slowest0, Fastest = Fastest0, Cut = half
     ).
 
-higher_slope(Key, Limits, First, Second, Box, Slot-Cut, Top) -->
-    { findall(Height-Pulls,
+higher_slope(Key, Limits, First, Second, Box, Slot-Cut, Upper) -->
+    { findall(End-Deviations,
               ( member(Scale, [First, Second]),
-                polynomial_form(Key, Limits, Scale, Box, Centre, Pulls, []),
-                form_top(Pulls, Centre, Height)
+                polynomial_form(Key, Limits, Scale, Box, Centre, Deviations, []),
+                interval_bound(Deviations, Centre, End)
               ),
               Ends),
-      msort(Ends, [Lower-_, Top-Tilts]),
-      Doubt is Top - Lower
+      msort(Ends, [Lower-_, Upper-Sloping]),
+      Overestimate is Upper - Lower
     },
-    [Slot-pull(0.0, 0.0, Doubt, Cut)],
-    foldl(levelled_pull, Tilts).
+    [Slot-deviation(0.0, 0.0, Overestimate, Cut)],
+    foldl(flattened_deviation, Sloping).
 
-levelled_pull(Slot-pull(Gain, _, Doubt0, Cut)) -->
-    { Doubt is Doubt0 + abs(Gain) },
-    [Slot-pull(0.0, 0.0, Doubt, Cut)].
+flattened_deviation(Slot-deviation(Slope, _, Doubt0, Cut)) -->
+    { Overestimate is Doubt0 + abs(Slope) },
+    [Slot-deviation(0.0, 0.0, Overestimate, Cut)].

@@ -10,19 +10,20 @@
 
 :- set_prolog_flag(optimise, true).
 
-/** <module> A plane that lies above one rule's polynomial, throughout a box
+/** <module> An affine form above one rule's polynomial, throughout a box
 
-The polynomial is expanded about the middle of the box. The linear part stays
-as it is, and the rest is bounded by a constant. So the plane is exact for a
-linear model, and otherwise its error shrinks as the square of the box.
+The polynomial is expanded about the middle of the box, in the positions e(Slot)
+of r2_affine. The linear part gives the slopes. Every higher monomial goes into
+the centre at its greatest value:
 
-A plane is a Centre and a list of Slot-pull(Gain, Excess, Doubt, Cut). Its
-height is Centre, plus each Excess, plus each Gain times the slot's position,
-which runs from -1 to 1 across the box. Doubt guesses how much of the error is
-due to the slot, and Cut is the check that would lessen it, or `half`.
+    c * e^2  =<  max(c, 0)        c * (any other product of positions)  =<  |c|
+
+So the form is exact for a linear model, and otherwise its error shrinks as the
+square of the box. A slot's curvature is the sum of |c| over those monomials
+that hold it.
 */
 
-:- dynamic expansion/5.                 % Key, Scale, Spans, Centre, Slopes
+:- dynamic expansion/5.                 % Key, Scale, Spans, Centre, Slope-Curvature pairs
 
 %!  forget_expansions is det.
 
@@ -31,17 +32,17 @@ forget_expansions :-
 
 %!  polynomial_form(+Key, +Limits, +Scale, +Box, -Centre)// is det.
 %
-%   The pulls of a plane above Scale times a polynomial. Key is a rule's Id
+%   A form above Scale times a polynomial. Key is a rule's Id
 %   for its model, or Id/Slot for the derivative of that along Slot.
 
-polynomial_form(Key, Limits, Scale, Box, Centre, Pulls, Rest) :-
+polynomial_form(Key, Limits, Scale, Box, Centre, Deviations, Rest) :-
     held_spans(Limits, Box, Spans),
-    (   expansion(Key, Scale, Spans, Centre, Slopes)
+    (   expansion(Key, Scale, Spans, Centre, Parts)
     ->  true
     ;   compile_expansion(Key),
-        once(expansion(Key, Scale, Spans, Centre, Slopes))
+        once(expansion(Key, Scale, Spans, Centre, Parts))
     ),
-    chord_pulls(Slopes, Limits, Box, Pulls, Rest).
+    chord_deviations(Parts, Limits, Box, Deviations, Rest).
 
 held_spans([], _, []).
 held_spans([limit(Slot, Least, Most)|Limits], Box, [Middle-Radius|Spans]) :-
@@ -51,36 +52,37 @@ held_spans([limit(Slot, Least, Most)|Limits], Box, [Middle-Radius|Spans]) :-
     Middle is From + Radius,
     held_spans(Limits, Box, Spans).
 
-% Where a limit lies inside the box, the held value bends away from its chord.
-chord_pulls([], [], _, Pulls, Pulls).
-chord_pulls([Gain-Curving|Slopes], [limit(Slot, Least, Most)|Limits], Box, Pulls, Rest) :-
+% Where a limit lies inside the box, the held value bends away from its chord. Below and
+% Above are the lengths, in positions, that lie beyond the two limits.
+chord_deviations([], [], _, Deviations, Deviations).
+chord_deviations([Slope-Curvature|Parts], [limit(Slot, Least, Most)|Limits], Box, Deviations, Rest) :-
     arg(Slot, Box, span(Low, High, _)),
-    (   Gain =:= 0.0, Curving =:= 0.0
-    ->  Pulls = Others
+    (   Slope =:= 0.0, Curvature =:= 0.0
+    ->  Deviations = Others
     ;   Least =< Low, High =< Most
-    ->  Pulls = [Slot-pull(Gain, 0.0, Curving, half)|Others]
+    ->  Deviations = [Slot-deviation(Slope, 0.0, Curvature, half)|Others]
     ;   Below is 2*max(Least - Low, 0.0)/(High - Low),
         Above is 2*max(High - Most, 0.0)/(High - Low),
-        Excess is max(Gain*Above, -Gain*Below),
-        Doubt is Curving + abs(Gain)*(Below + Above),
+        Remainder is max(Slope*Above, -Slope*Below),
+        Overestimate is Curvature + abs(Slope)*(Below + Above),
         ( Above > Below -> Cut = up_to(Most) ; Cut = up_to(Least) ),
-        Pulls = [Slot-pull(Gain, Excess, Doubt, Cut)|Others]
+        Deviations = [Slot-deviation(Slope, Remainder, Overestimate, Cut)|Others]
     ),
-    chord_pulls(Slopes, Limits, Box, Others, Rest).
+    chord_deviations(Parts, Limits, Box, Others, Rest).
 
 % Each expansion is compiled on first use, since predicting needs none.
 compile_expansion(Key) :-
     key_terms(Key, Terms, Limits),
     findall(Slot-(_-_), member(limit(Slot, _, _), Limits), Variables),
-    findall(Monomial-Part, ( member(Term, Terms), term_part(Term, Monomial, Part) ), Parts),
-    keysort(Parts, Sorted),
+    findall(Monomial-Part, ( member(Term, Terms), term_part(Term, Monomial, Part) ), Expanded),
+    keysort(Expanded, Sorted),
     group_pairs_by_key(Sorted, Groups),
     maplist(monomial_goal(Variables, Scale), Groups, Sizes, Sums),
-    foldl(add_to_centre, Sizes, 0.0, Top),
-    maplist(slope_goal(Sizes), Variables, Slopes, Doubts),
+    foldl(add_to_centre, Sizes, 0.0, Upper),
+    maplist(slope_goal(Sizes), Variables, Parts, Curvatures),
     maplist(arg(2), Variables, Spans),
-    append([Sums, Doubts, [Centre is Top]], Goals),
-    assert_optimised(expansion(Key, Scale, Spans, Centre, Slopes), Goals).
+    append([Sums, Curvatures, [Centre is Upper]], Goals),
+    assert_optimised(expansion(Key, Scale, Spans, Centre, Parts), Goals).
 
 key_terms(Id/Slot, Terms, Limits) :-
     !,
@@ -127,14 +129,14 @@ add_to_centre(Monomial-Size, Sum0, Sum) :-
     ;   Sum = Sum0 + abs(Size)
     ).
 
-slope_goal(Sizes, Slot-_, Gain-Curving, Curving is Sum) :-
+slope_goal(Sizes, Slot-_, Slope-Curvature, Curvature is Sum) :-
     (   memberchk([Slot]-Size, Sizes)
-    ->  Gain = Size
-    ;   Gain = 0.0
+    ->  Slope = Size
+    ;   Slope = 0.0
     ),
-    foldl(add_curving(Slot), Sizes, 0.0, Sum).
+    foldl(add_curvature(Slot), Sizes, 0.0, Sum).
 
-add_curving(Slot, Monomial-Size, Sum0, Sum) :-
+add_curvature(Slot, Monomial-Size, Sum0, Sum) :-
     (   Monomial = [_, _|_],
         memberchk(Slot, Monomial)
     ->  Sum = Sum0 + abs(Size)

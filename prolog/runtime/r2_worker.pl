@@ -5,18 +5,16 @@
 :- use_module(library(lists), [same_length/2]).
 :- use_module(library(modules), [in_temporary_module/3]).
 :- use_module(library(solution_sequences), [limit/2]).
+:- use_module(r2_sidecar, [serve/1, reply/1, message_text/2]).
 
-/** <module> A process that answers Python's queries on one theory
+/** <module> A sidecar that answers Python's queries on one theory
 
-The theory is in the module `user`. Standard input brings the term
-marker(Marker), and then for each query its example/3 facts and
-query(Text, Limit). Standard output has what the queries print, and replies:
-Marker, then solution(Text, Bindings), error(Message) or `done`, then a line
-end. Every query ends with `done`.
+The exported theory is in the module `user`. A request is some example/3 facts,
+and then query(Text, Limit). Its replies are solution(Text, Bindings), and
+perhaps error(Message).
 
 Each query has a thread and a module of its own, so that the clauses, flags
-and global variables that it makes are gone afterwards. The main thread only
-reads. So the process ends when Python does, even in an endless query.
+and global variables that it makes are gone afterwards.
 */
 
 :- dynamic given_example/3.
@@ -24,39 +22,22 @@ reads. So the process ends when Python does, even in an endless query.
 %!  serve is det.
 
 serve :-
-    stream_property(Requests, alias(user_input)),
-    stream_property(Replies, alias(user_output)),
-    set_stream(Requests, encoding(utf8)),
-    set_stream(Replies, encoding(utf8)),
-    set_stream(Replies, newline(posix)),
-    prompt(_, ''),
-    read_term(Requests, marker(Marker), []),
-    reply(Marker-Replies, done),
-    repeat,
-    read_term(Requests, Request, []),
-    (   Request == end_of_file
-    ->  !
-    ;   obey(Request, Marker-Replies),
-        fail
-    ).
+    serve(obey).
 
-obey(example(Row, Case, Actual), _) :-
+obey(example(Row, Case, Actual)) :-
     assertz(given_example(Row, Case, Actual)).
-obey(query(Text, Limit), Channel) :-
-    thread_create(answer(Channel, Text, Limit), _, [detached(true), at_exit(finish(Channel))]).
+obey(query(Text, Limit)) :-
+    thread_create(answer(Text, Limit), Thread),
+    thread_join(Thread, Status),
+    (   Status == true
+    ->  true
+    ;   format(string(Message), 'The query ended early: ~q.', [Status]),    % silence would read as `false`
+        reply(error(Message))
+    ),
+    retractall(given_example(_, _, _)).
 
-answer(Channel, Text, Limit) :-
-    open_string("", Nothing),
-    set_stream(Nothing, alias(user_input)),
-    set_input(Nothing),
-    catch(in_temporary_module(Module, add_examples(Module), solve(Channel, Module, Text, Limit)),
-          Error,
-          report(Channel, Error)),
-    close(Nothing, [force(true)]).
-
-finish(Channel) :-
-    retractall(given_example(_, _, _)),
-    reply(Channel, done).
+answer(Text, Limit) :-
+    catch(in_temporary_module(Module, add_examples(Module), solve(Module, Text, Limit)), Error, report(Error)).
 
 add_examples(Module) :-
     (   given_example(_, _, _)
@@ -65,36 +46,43 @@ add_examples(Module) :-
     ),
     assertz(Module:(example(Row, Case, Actual) :- Body)).
 
-solve(Channel, Module, Text, Limit) :-
+solve(Module, Text, Limit) :-
     one_goal(Text, Module, Goal, Named),
+    Module:note_variable_names(Named),
     exclude(is_hidden, Named, Shown),
-    forall(limit(Limit, Module:Goal), reply_solution(Channel, Shown)).
+    forall(limit(Limit, Module:Goal), reply_solution(Shown)).
 
 % The full stop is optional.
 one_goal(Text, Module, Goal, Named) :-
-    term_string(Read, Text, [variable_names(Named), module(Module), subterm_positions(Position)]),
-    (   Read == end_of_file
+    (   holds_no_term(Text)
     ->  throw(r2_worker(no_goal))
-    ;   arg(2, Position, End),
+    ;   term_string(Read, Text, [variable_names(Named), module(Module), subterm_positions(Position)])
+    ),
+    (   arg(2, Position, End),
         sub_string(Text, End, _, 0, After),
         split_string(After, "", " \t\r\n.", [Rest]),
-        \+ catch(term_string(end_of_file, Rest), error(_, _), fail)
+        \+ holds_no_term(Rest)
     ->  throw(r2_worker(second_goal(Rest)))
     ;   nonvar(Read), Read = (?- Asked)
     ->  Goal = Asked
     ;   Goal = Read
     ).
 
+% Only layout and comments. What term_string/2 makes of these differs between versions.
+holds_no_term(Text) :-
+    setup_call_cleanup(open_string(Text, Stream), catch(read(Stream, Term), error(_, _), fail), close(Stream)),
+    Term == end_of_file.
+
 is_hidden(Name=_) :-
     sub_atom(Name, 0, _, _, '_').
 
-reply_solution(Channel, Bindings) :-
+reply_solution(Bindings) :-
     maplist(binding_reply, Bindings, Texts, Pairs),
     (   Texts == []
     ->  Text = true
     ;   atomic_list_concat(Texts, ', ', Text)
     ),
-    reply(Channel, solution(Text, Pairs)).
+    reply(solution(Text, Pairs)).
 
 binding_reply(Name=Value, Text, [Name, Plain]) :-
     term_text(Value, 699, Written),
@@ -136,12 +124,10 @@ term_text(Term, Priority, Text) :-
     format(string(Text), '~W',
            [Term, [quoted(true), spacing(next_argument), priority(Priority), cycles(true), numbervars(true)]]).
 
-report(Channel, Error) :-
+report(Error) :-
     worded_error(Error, Worded),
-    phrase(prolog:translate_message(Worded), Lines),
-    with_output_to(string(Text), print_message_lines(current_output, '', Lines)),
-    split_string(Text, "", "\n", [Message]),
-    reply(Channel, error(Message)).
+    message_text(Worded, Message),
+    reply(error(Message)).
 
 % The query's own module, and the way it was called, mean nothing to its author.
 worded_error(error(existence_error(procedure, Qualified), _), error(existence_error(procedure, Indicator), _)) :-
@@ -151,13 +137,6 @@ worded_error(Error, Error) :-
     ( Error = error(_, _) ; Error = r2_worker(_) ),
     !.
 worded_error(Ball, r2_worker(thrown(Ball))).
-
-% If Python has gone, the main thread is about to halt.
-reply(Marker-Replies, Reply) :-
-    Options = [quoted(true), ignore_ops(true), character_escapes(true), module(system)],
-    catch(( format(Replies, '~w~W~n', [Marker, Reply, Options]), flush_output(Replies) ),
-          error(io_error(_, _), _),
-          true).
 
 :- multifile prolog:message//1.
 

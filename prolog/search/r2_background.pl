@@ -1,23 +1,31 @@
 :- module(r2_background,
-          [ serve/0,
-            reply/2                     % +Request, -Reply
+          [ serve/0
           ]).
+:- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module(library(time), [call_with_time_limit/2]).
-:- use_module('../logic/r2_conditions', [op(_, _, in)]).
+:- use_module(r2_audit,
+              [unreachable_predicate/4, stated_pattern/3, tried_patterns/3, probed_solutions/3, body_part/2]).
+:- use_module('../runtime/r2_sidecar', [serve/1, reply/1, message_text/2]).
 
 /** <module> Run a user's file of background knowledge
 
 The file is the user's own program, and may loop, halt or eat the stack. So
-it runs in a process of its own, which serve/0 keeps answering requests. It is
-loaded into the module `background`, beside attribute/2.
+it runs in a sidecar. It is loaded into the module `background`, beside
+attribute/2.
 */
 
-:- dynamic background:forbid/1.
+:- dynamic
+    background:forbid/1,
+    background:attribute/2,
+    directive/1.                        % Goal
 
 seconds(5).
+
+% Endless recursion meets this within the time limit, and no real file needs as much.
+stack_bytes(256_000_000).
 
 hook(feature(_, _)).
 hook(concept(_, _)).
@@ -25,49 +33,35 @@ hook(forbid(_)).
 hook(known_rule(_)).
 
 %!  serve is det.
-%
-%   Answer each term on standard input with a line on standard output. What
-%   the user's program writes goes to standard error, and it reads nothing.
 
 serve :-
-    stream_property(In, alias(user_input)),
-    stream_property(Out, alias(user_output)),
-    set_stream(Out, encoding(utf8)),
-    prompt(_, ''),
-    open_string("", Nothing),
-    set_stream(Nothing, alias(user_input)),
-    set_stream(user_error, alias(user_output)),
-    set_input(Nothing),
-    set_output(user_error),
-    repeat,
-    read(In, Request),
-    (   Request == end_of_file
-    ->  !
-    ;   reply(Request, Reply),
-        format(Out, '~W~n', [Reply, [quoted(true), ignore_ops(true), module(system)]]),
-        flush_output(Out),
-        fail
-    ).
+    stack_bytes(Bytes),
+    set_prolog_flag(stack_limit, Bytes),
+    serve(obey).
 
-%!  reply(+Request, -Reply) is det.
+%!  obey(+Request) is det.
 %
-%   Reply is fault(Line, Message), where 0 is no line, or else ok(Answer):
+%   The reply is fault(Line, Message), where 0 is no line, or else ok(Answer):
 %
 %     - load(File, Text, Attributes): `loaded`. Attributes are Name-Type pairs.
 %     - solutions(Name/Arity, Most): a Line-Solution pair for each.
-%     - bans(Names): condition(Name) and term(Name), where forbidden.
-%     - mentions: Line-Term for each forbid/1 head and each condition in it.
+%     - unreachable(File): [Line-Name/Arity] for a predicate that nothing calls, or [].
+%     - clauses: Line-Head for each clause of a hook that should give something.
+%     - bans(Names): Line-condition(Name) and Line-term(Name), where forbidden.
+%     - mentions: Line-Mention for what each clause of forbid/1 is about.
 %     - forbidden(Conditions): whether a rule may not have them.
+%
+%   In a head or a mention, any(value) stands for a variable.
 
-reply(Request, Reply) :-
+obey(Request) :-
     seconds(Seconds),
     nb_setval(r2_line, 0),
     nb_setval(r2_fault, none),
     catch(call_with_time_limit(Seconds, answer(Request, Answer)), Error, note_fault(Error)),
     nb_getval(r2_fault, Fault),
     (   Fault == none
-    ->  Reply = ok(Answer)
-    ;   Reply = Fault
+    ->  reply(ok(Answer))
+    ;   reply(Fault)
     ).
 
 answer(load(File, Text, Attributes), loaded) :-
@@ -79,22 +73,32 @@ answer(load(File, Text, Attributes), loaded) :-
     op(700, xfx, background:in),
     forall(( hook(Head), functor(Head, Name, Arity) ),
            ( dynamic(background:Name/Arity), discontiguous(background:Name/Arity) )),
-    dynamic(background:attribute/2),
     forall(member(Name-Type, Attributes), assertz(background:attribute(Name, Type))),
     setup_call_cleanup(open_string(Text, Stream), load_files(background:File, [stream(Stream)]), close(Stream)).
 answer(solutions(Name/Arity, Most), Solutions) :-
     functor(Goal, Name, Arity),
     findall(Line-Goal, limit(Most, ( background:Goal, must_be_plain(Goal), nb_getval(r2_line, Line) )), Solutions).
-answer(bans(Names), Bans) :-
-    findall(Ban, ( member(Name, Names), member(Ban, [condition(Name), term(Name)]), once(background:forbid(Ban)) ), Bans).
-answer(mentions, Mentions) :-
-    findall(Line-Mention,
-            ( clause(background:forbid(What), Body),
-              once(( Body = (nb_setval(r2_line, Line), _) ; Line = 0 )),
-              mention(What, Body, Mention),
-              term_variables(Mention, Variables),
-              blanks(Variables)
+answer(unreachable(File), Unreachable) :-
+    findall(Root, ( hook(Root) ; directive(Root) ; Root = term_expansion(_, _) ; Root = goal_expansion(_, _) ), Roots),
+    findall(Line-Indicator, unreachable_predicate(File, Roots, Indicator, Line), Unreachable).
+answer(clauses, Clauses) :-
+    findall(Line-Pattern,
+            ( hook(Head),
+              hook_clause(Head, Line, Body),
+              \+ body_part(Body, goal(!)),      % its purpose may be to stop later clauses
+              pattern(Head, Pattern)
             ),
+            Clauses).
+answer(bans(Names), Bans) :-
+    findall(Line-Ban,
+            ( member(Name, Names),
+              member(Ban, [condition(Name), term(Name)]),
+              ban_line(Ban, Line)
+            ),
+            Bans).
+answer(mentions, Mentions) :-
+    findall(Line-Pattern,
+            ( hook_clause(forbid(What), Line, Body), mention(What, Body, Mention), pattern(Mention, Pattern) ),
             Mentions).
 answer(forbidden(Conditions), Answer) :-
     (   background:forbid(rule(Conditions))
@@ -102,18 +106,46 @@ answer(forbidden(Conditions), Answer) :-
     ;   Answer = false
     ).
 
-mention(What, _, forbid(What)).
-mention(What, Body, Condition) :-
-    nonvar(What),
-    What = rule(_),
-    sub_term(Condition, What-Body),
-    compound(Condition),
-    member(Condition, [Name > _, Name =< _, Name in _]),
-    atom(Name).
+% A clause that a directive asserted has no line.
+hook_clause(Head, Line, Body) :-
+    clause(background:Head, Body),
+    (   Body = (nb_setval(r2_line, Marked), _)
+    ->  Line = Marked
+    ;   Line = 0
+    ).
 
-blanks([]).
-blanks([any(value)|Variables]) :-
-    blanks(Variables).
+% Each clause that bans something is asked for once, as it may have endless proofs.
+ban_line(Ban, Line) :-
+    once(background:forbid(Ban)),
+    hook_clause(forbid(Ban), Line, Body),
+    once(background:Body).
+
+mention(What, _, forbid(What)).
+mention(What, Body, forbid(Solution)) :-
+    \+ subsumes_term(rule(_), What),
+    probed_solutions(What, Body, Solutions),
+    member(Solution, Solutions).
+mention(rule(Conditions), Body, Pattern) :-
+    stated_pattern(Conditions, Body, Pattern).
+mention(rule(Conditions), Body, tried(Patterns)) :-
+    tried_patterns(Conditions, Body, Patterns).
+
+% A term that the codec can carry. The open tail of a list becomes one more blank.
+pattern(Term, Pattern) :-
+    (   var(Term)
+    ->  Pattern = any(value)
+    ;   string(Term)
+    ->  Pattern = string(Term)
+    ;   Term = [First|Rest]
+    ->  pattern(First, Head),
+        pattern(Rest, Tail),
+        ( is_list(Tail) -> Pattern = [Head|Tail] ; Pattern = [Head, Tail] )
+    ;   compound(Term)
+    ->  compound_name_arguments(Term, Name, Arguments),
+        maplist(pattern, Arguments, Patterns),
+        Pattern =.. [Name|Patterns]
+    ;   Pattern = Term
+    ).
 
 must_be_plain(Term) :-
     (   ground(Term),
@@ -148,9 +180,12 @@ fault_text(Error, Text) :-
         format(string(Text), "this does not finish within ~d seconds and the stack limit", [Seconds])
     ;   Error = r2_unbound(Term)
     ->  format(string(Text), "~W has an unbound variable", [Term, [quoted(true), max_depth(12)]])
+    ;   Error = r2_variable(Name)
+    ->  format(string(Text), "~w is a variable, which matches anything. For the column, write ~q", [Name, Name])
+    ;   Error = r2_elsewhere(Module)
+    ->  format(string(Text), "this clause is for the module ~q, so it has no effect", [Module])
     ;   without_context(Error, Plain),
-        phrase(prolog:translate_message(Plain), Lines),
-        with_output_to(string(Text), print_message_lines(current_output, '', Lines))
+        message_text(Plain, Text)
     ).
 
 without_context(error(Formal, _), error(Formal, _)) :- !.
@@ -167,6 +202,27 @@ user:message_hook(Message, Kind, _) :-
     ),
     note_fault(Message).
 
+user:message_hook(singletons(_, Names), _, _) :-
+    prolog_load_context(module, background),
+    member(Name, Names),
+    background:attribute(Name, _),
+    note_fault(r2_variable(Name)).
+
+% A directive may call the user's helpers, unless it only declares them.
+user:term_expansion(Term, _) :-
+    prolog_load_context(module, background),
+    ( Term = (:- Goal) ; Term = (?- Goal) ),
+    \+ ( nonvar(Goal), functor(Goal, Name, 1), memberchk(Name, [dynamic, discontiguous, multifile, table]) ),
+    assertz(directive(Goal)),
+    fail.
+user:term_expansion(Term, _) :-
+    prolog_load_context(module, background),
+    ( Term = (Module:Head :- _) ; Term = Module:Head ),
+    Module \== background,
+    nonvar(Head),
+    hook(Head),
+    note_fault(r2_elsewhere(Module)),
+    fail.
 % Each step leaves its line behind, for errors and for solutions.
 user:term_expansion(Term, Marked) :-
     prolog_load_context(module, background),

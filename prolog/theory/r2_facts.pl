@@ -11,18 +11,14 @@
             attribute_domain/3,         % ?Name, ?Domain, ?StandIn
             seen_missing/1,             % ?Name
             whole_numbers/1,            % ?Name
+            lower_case/2,               % ?Letter, ?Lower
             feature/2,                  % ?Name, ?Expression
             concept/2,                  % ?Name, ?Conditions
             example/3,                  % ?Row, ?Case, ?Actual
-            attribute/2,                % ?Name, ?Type
-            must_be_attribute/1,        % @Name
-            must_be_column/1,           % @Name
-            must_be_rule/1,             % @Id
-            unknown_name/3,             % +Kind, +Name, +Known
-            target_unit/1               % -Unit
+            target_unit/1,              % -Unit
+            prediction_noise/1,         % -Noise
+            rounding_margin/2           % +Value, -Margin
           ]).
-:- use_module(library(error), [existence_error/2, must_be/2]).
-:- use_module(library(lists), [member/2]).
 
 /** <module> The facts that state a theory
 
@@ -41,6 +37,7 @@
     StandIn takes the place of a missing or unseen value.
   - seen_missing(Name): training saw this number missing.
   - whole_numbers(Name): training saw only whole numbers, or whole days.
+  - lower_case(Letter, Lower), for the letters beyond ASCII that the levels need.
   - feature(Name, Expression) and concept(Name, Conditions): the user's names.
   - example(Row, Case, Actual): rows of a table, if any were given.
 */
@@ -48,70 +45,7 @@
 :- dynamic
     theory_rule/3, fallback_rule/1, rule_limits/2, rule_fit/3, rule_weight/2,
     combination/1, prediction_limits/2, target/2, attribute_domain/3,
-    seen_missing/1, whole_numbers/1, feature/2, concept/2, example/3.
-
-%!  attribute(?Name, ?Type) is nondet.
-%
-%   Name is a column or a feature. Type is `numeric` or `nominal`.
-
-attribute(Name, Type) :-
-    (   var(Name)
-    ->  true
-    ;   must_be_attribute(Name)
-    ),
-    attribute_domain(Name, Domain, _),
-    (   Domain = nominal(_)
-    ->  Type = nominal
-    ;   Type = numeric
-    ).
-
-%!  must_be_attribute(@Name) is det.
-%!  must_be_column(@Name) is det.
-%
-%   @error existence_error(attribute, Name), which suggests a spelling.
-%   @error domain_error(column, Name) for a feature where a column must be.
-
-must_be_attribute(Name) :-
-    must_be(ground, Name),
-    (   attribute_domain(Name, _, _)
-    ->  true
-    ;   findall(Known, attribute_domain(Known, _, _), Names),
-        unknown_name(attribute, Name, Names)
-    ).
-
-must_be_column(Name) :-
-    must_be_attribute(Name),
-    (   feature(Name, _)
-    ->  throw(error(domain_error(column, Name), context(_, 'a feature follows from the columns')))
-    ;   true
-    ).
-
-%!  must_be_rule(@Id) is det.
-%
-%   Id is unbound, or an integer. A number that no rule has just fails later.
-
-must_be_rule(Id) :-
-    (   var(Id)
-    ->  true
-    ;   must_be(integer, Id)
-    ).
-
-%!  unknown_name(+Kind, +Name, +Known:list)
-%
-%   Throw an existence error, with a known name that is close if there is one.
-
-unknown_name(Kind, Name, Known) :-
-    format(string(Text), '~w', [Name]),
-    string_lower(Text, Typed),
-    member(Other, Known),
-    atom(Other),
-    string_lower(Other, Meant),
-    ( Typed == Meant ; dwim_match(Typed, Meant) ),
-    !,
-    format(atom(Hint), 'did you mean ~q?', [Other]),
-    throw(error(existence_error(Kind, Name), context(_, Hint))).
-unknown_name(Kind, Name, _) :-
-    existence_error(Kind, Name).
+    seen_missing/1, whole_numbers/1, lower_case/2, feature/2, concept/2, example/3.
 
 %!  target_unit(-Unit:float) is det.
 %
@@ -123,3 +57,19 @@ target_unit(Unit) :-
     ->  Unit is float(Spread)
     ;   Unit = 1.0
     ).
+
+%!  prediction_noise(-Noise:float) is det.
+%
+%   Predictions that differ by less count as equal. Python's agree to this much.
+
+prediction_noise(Noise) :-
+    target_unit(Unit),
+    Noise is 1.0e-9*Unit.
+
+%!  rounding_margin(+Value, -Margin:float) is det.
+%
+%   More than another order of summing can change a prediction near Value.
+
+rounding_margin(Value, Margin) :-
+    target_unit(Unit),
+    Margin is 1.0e-10*Unit + 1.0e-14*abs(Value).

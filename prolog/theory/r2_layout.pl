@@ -14,10 +14,10 @@
 :- use_module(library(error), [domain_error/2, must_be/2]).
 :- use_module(library(lists), [append/3, list_to_set/2, member/2, nth1/3]).
 :- use_module(library(occurs), [sub_term/2]).
+:- use_module(r2_advice, [must_be_spelt_out/1]).
 :- use_module(r2_facts,
-              [ op(700, xfx, in), theory_rule/3, fallback_rule/1, rule_limits/2, rule_fit/3, combination/1,
-                attribute_domain/3, feature/2, concept/2, attribute/2, must_be_attribute/1, unknown_name/3
-              ]).
+              [op(700, xfx, in), theory_rule/3, fallback_rule/1, rule_limits/2, rule_fit/3, combination/1, attribute_domain/3, feature/2, concept/2]).
+:- use_module(r2_names, [attribute/2, must_be_attribute/1, unknown_name/3]).
 :- use_module(r2_formulas, [formula_input/2]).
 :- use_module(r2_values, [stand_in_entry/2, stated_level/3, stated_number/3]).
 
@@ -173,7 +173,7 @@ centred_factor(Name) --> [Name-0.0].
 
 named_tests(Conditions, Tests) :-
     must_be(list, Conditions),
-    must_be(ground, Conditions),
+    must_be_spelt_out(Conditions),
     foldl(condition_tests, Conditions, Tests, []).
 
 condition_tests(not(Condition), [Test|Rest], Rest) :-

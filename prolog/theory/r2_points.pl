@@ -6,12 +6,15 @@
             moved_point/3,              % +Point0, +Changes, -Point
             with_slot/4,                % +Slot, +Term0, +Content, -Term
             slot_spread/2,              % ?Slot, ?Spread
+            whole_slot/1,               % ?Slot
             tidy_point/3                % :Accept, +Point0, -Point
           ]).
 :- use_module(library(apply), [foldl/4]).
 :- use_module(library(error), [must_be/2, type_error/2]).
 :- use_module(library(lists), [member/2]).
-:- use_module(r2_facts, [attribute_domain/3, must_be_column/1]).
+:- use_module(r2_advice, [must_be_spelt_out/1]).
+:- use_module(r2_facts, [attribute_domain/3, whole_numbers/1]).
+:- use_module(r2_names, [must_be_column/1]).
 :- use_module(r2_formulas, [formula_value/3]).
 :- use_module(r2_layout, [attribute_slot/2, feature_slot/4, input_slot/2]).
 :- use_module(r2_values, [entry_value/3, stand_in_entry/2, value_entry/3]).
@@ -33,20 +36,30 @@ A case is a list of Name=Value. Its point has an entry in every slot.
 %
 %   The standard deviation of a numeric column, or 1.0 if it has none.
 
-:- dynamic stand_in_point/1, slot_spread/2.
+%!  whole_slot(?Slot) is nondet.
+%
+%   The column holds only whole numbers, and its stand-in is one.
+
+:- dynamic stand_in_point/1, slot_spread/2, whole_slot/1.
 
 %!  prepare_points is det.
 
 prepare_points :-
     retractall(stand_in_point(_)),
     retractall(slot_spread(_, _)),
+    retractall(whole_slot(_)),
     findall(Entry, ( attribute_slot(Name, _), stand_in_entry(Name, Entry) ), Entries),
     compound_name_arguments(Point, point, Entries),
     assertz(stand_in_point(Point)),
     forall(( input_slot(Name, Slot), attribute_domain(Name, Domain, _), arg(3, Domain, Seen) ),
            ( ( Seen > 0 -> Spread is float(Seen) ; Spread = 1.0 ),
              assertz(slot_spread(Slot, Spread))
-           )).
+           )),
+    forall(( input_slot(Name, Slot), whole_numbers(Name), arg(Slot, Point, StandIn), is_whole(StandIn) ),
+           assertz(whole_slot(Slot))).
+
+is_whole(Entry) :-
+    float_fractional_part(Entry) =:= 0.
 
 %!  case_point(+Case, -Point) is det.
 
@@ -61,7 +74,7 @@ enter_values([], _, _).
 enter_values([Pair|Pairs], Point, Seen0) :-
     (   nonvar(Pair), Pair = (Name = Value)
     ->  true
-    ;   must_be(nonvar, Pair),
+    ;   must_be_spelt_out(Pair),
         type_error('Name=Value', Pair)
     ),
     (   atom(Name), input_slot(Name, Slot)
@@ -126,7 +139,8 @@ shallow_copy(Term, Copy) :-
 
 %!  tidy_point(:Accept, +Point0, -Point) is det.
 %
-%   Each number in turn is made as round as call(Accept, Point) allows.
+%   Each number in turn is made as round as call(Accept, Point) allows. In a
+%   column of whole numbers, a whole number stays one.
 
 tidy_point(Accept, Point0, Point) :-
     findall(Slot, slot_spread(Slot, _), Slots),
@@ -136,6 +150,7 @@ tidy_slot(Accept, Slot, Point0, Point) :-
     arg(Slot, Point0, Entry),
     (   float(Entry),
         rounding_step(Slot, Numerator, Denominator),
+        \+ ( Denominator > 1, whole_slot(Slot), is_whole(Entry) ),
         Steps is Entry*Denominator/Numerator,
         Near is round(Steps),
         ( Steps >= Near -> member(Shift, [0, 1, -1]) ; member(Shift, [0, -1, 1]) ),

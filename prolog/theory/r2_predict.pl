@@ -10,9 +10,10 @@
             assert_optimised/2          % :Head, +Goals
           ]).
 :- use_module(library(apply), [foldl/4, maplist/3]).
+:- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [append/2, member/2, sum_list/2]).
 :- use_module(library(pairs), [pairs_values/2]).
-:- use_module(r2_facts, [combination/1, prediction_limits/2, rule_weight/2]).
+:- use_module(r2_facts, [combination/1, prediction_limits/2, prediction_noise/1, rule_weight/2]).
 :- use_module(r2_layout, [laid_rule/4]).
 :- use_module(r2_points, [case_point/2, stand_in_point/1]).
 
@@ -30,13 +31,20 @@
 
 :- dynamic rule_value/3.
 
-%!  predict(+Case, -Prediction:float) is det.
+%!  predict(+Case, ?Prediction:number) is semidet.
 %
 %   Case is a list of Name=Value. An attribute that it leaves out is missing.
+%   A given Prediction is compared as a number, so 20 matches 20.0.
 
 predict(Case, Prediction) :-
     case_point(Case, Point),
-    point_prediction(Point, Prediction).
+    point_prediction(Point, Value),
+    (   var(Prediction)
+    ->  Prediction = Value
+    ;   must_be(number, Prediction),
+        prediction_noise(Noise),
+        abs(Prediction - Value) =< Noise
+    ).
 
 %!  point_prediction(+Point, -Prediction) is det.
 %!  unheld_prediction(+Point, -Value) is det.

@@ -6,10 +6,11 @@
             stated_level/3,             % +Name, +Value, -Bit
             known_level/4               % +Name, +Levels, +Value, -Bit
           ]).
-:- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [member/2, nth0/3]).
+:- use_module(r2_advice, [must_be_spelt_out/1]).
 :- use_module(r2_dates, [date_days/2, days_date/2]).
-:- use_module(r2_facts, [attribute_domain/3, unknown_name/3]).
+:- use_module(r2_facts, [attribute_domain/3, lower_case/2]).
+:- use_module(r2_names, [unknown_name/3]).
 
 :- set_prolog_flag(optimise, true).
 
@@ -97,7 +98,7 @@ domain_number(Domain, Name, Value, Number) :-
         ;   wrong_value(domain_error(between(-1.0e100, 1.0e100), Value), Name)
         )
     ;   var(Value)
-    ->  wrong_value(instantiation_error, Name)
+    ->  must_be_spelt_out(Name=Value)
     ;   Domain \= date(_, _, _)
     ->  wrong_value(type_error(number, Value), Name)
     ;   date_days(Value, Days)
@@ -112,6 +113,8 @@ wrong_value(Fault, Name) :-
 %!  known_level(+Name, +Levels, +Value, -Bit) is semidet.
 %
 %   As in Python, 4, 4.0 and '4' are one level, and 1 may stand for `true`.
+%   A value that is no level counts as the one level, if there is just one, that
+%   differs from it only in case or in surrounding white space.
 
 known_level(Name, Levels, Value, Bit) :-
     level_label(Name, Value, Label),
@@ -119,8 +122,48 @@ known_level(Name, Levels, Value, Bit) :-
     ->  Bit = Found
     ;   truth_spelling(Label, Truth),
         forall(member(Level, Levels), memberchk(Level, [false, true, missing(_)])),
-        level_bit(Levels, Truth, Bit)
+        level_bit(Levels, Truth, Found)
+    ->  Bit = Found
+    ;   atom(Label),
+        folded_label(Label, Folded),
+        findall(Level, ( member(Level, Levels), atom(Level), folded_label(Level, Folded) ), [Only]),
+        level_bit(Levels, Only, Bit)
     ).
+
+folded_label(Label, Folded) :-
+    white_space(Spaces),
+    split_string(Label, "", Spaces, [Stripped]),
+    string_chars(Stripped, Letters),
+    lower_letters(Letters, ' ', Lower),
+    atomic_list_concat(Lower, Folded).
+
+% string_lower/2 depends on the locale. In Unicode, a sigma has its own form at the end of a word.
+lower_letters([], _, []).
+lower_letters([Letter|Letters], Previous, [Lower|Lowers]) :-
+    (   Letter == '\u03A3',
+        has_case(Previous),
+        \+ ( Letters = [Next|_], has_case(Next) )
+    ->  Lower = '\u03C2'
+    ;   lower_letter(Letter, Known)
+    ->  Lower = Known
+    ;   Lower = Letter
+    ),
+    lower_letters(Letters, Letter, Lowers).
+
+lower_letter(Letter, Lower) :-
+    (   char_code(Letter, Code),
+        between(0'A, 0'Z, Code)
+    ->  Shifted is Code - 0'A + 0'a,
+        char_code(Lower, Shifted)
+    ;   lower_case(Letter, Lower)
+    ).
+
+has_case(Letter) :-
+    once(( lower_letter(Letter, _) ; lower_case(_, Letter) ; a @=< Letter, Letter @=< z )).
+
+% What Python's str.strip removes.
+white_space("\t\n\v\f\r\x1C\\x1D\\x1E\\x1F\ \x85\\xA0\\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\c
+             \u2007\u2008\u2009\u200A\u2028\u2029\u202F\u205F\u3000").
 
 level_label(Name, Value, Label) :-
     (   ( atom(Value) ; Value == missing(Name) )
@@ -129,8 +172,12 @@ level_label(Name, Value, Label) :-
         catch(Whole is integer(Value), error(evaluation_error(_), _), fail),
         Whole =:= Value
     ->  atom_number(Label, Whole)
-    ;   must_be(atomic, Value),
-        format(atom(Label), '~w', [Value])
+    ;   atomic(Value)
+    ->  format(atom(Label), '~w', [Value])
+    ;   must_be_spelt_out(Name=Value),
+        format(atom(Text), '~w', [Value]),
+        format(atom(Hint), 'write the level in quotes: ~q', [Text]),
+        throw(error(type_error(atomic, Value), context(_, Hint)))
     ).
 
 level_bit(Levels, Level, Bit) :-

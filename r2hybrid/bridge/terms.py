@@ -1,7 +1,8 @@
 """The term codec. Ground terms cross the bridge as canonical text, which one call reads or writes whole.
 
 A number is an int or a finite float, an atom is a str, a list is a list, and the compound f(a, 1) is the tuple
-("f", "a", 1). A Prolog string arrives as a str. Every atom is written quoted and escaped, so text stays text.
+("f", "a", 1). A Prolog string arrives as a str. Atoms are quoted and escaped, so text stays text.
+`atom` and `number` write the same for people to read, as in an exported theory.
 """
 
 import math
@@ -13,7 +14,16 @@ from r2hybrid.errors import PrologError
 
 Term = Any
 
-_UNSAFE = re.compile(r"[^ -&(-\[\]-~]")
+_BARE = re.compile(r"[a-z][A-Za-z0-9_]*")
+_OPERATORS = frozenset(
+    (
+        *("as", "discontiguous", "div", "divmod", "dynamic", "in", "initialization", "is", "meta_predicate", "mod"),
+        *("module_transparent", "multifile", "public", "rdiv", "rem", "table", "tdiv", "thread_initialization"),
+        *("thread_local", "tnot", "volatile", "xor"),
+    )
+)
+_EXACT_INTEGERS = 1e15
+"""Below this a whole float is short as an integer, and converts back exactly."""
 _ESCAPE = r"\\(?:x[0-9a-fA-F]+\\|[0-7]+\\|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[abefnrstv0\\'\"`])"
 _ATOM = (
     rf"""'(?:[^'\\]|{_ESCAPE})*'|"(?:[^"\\]|{_ESCAPE})*"|[a-z]\w*|[-+*/\\^<>=~:.?@#&$]+|[!;]|\{{\}}|[^\x00-\x7f]+\w*"""
@@ -34,12 +44,23 @@ def encode(term: Term) -> str:
     if kind is float and term - term == 0:
         return _real(term) if term else repr(term)  # a cache would take -0.0 for 0.0
     if kind is tuple and len(term) > 1 and isinstance(term[0], str):
-        return f"{_quoted(term[0])}({','.join(map(encode, term[1:]))})"
+        return f"{_in_ascii(term[0])}({','.join(map(encode, term[1:]))})"
     if kind is list:
         return f"[{','.join(map(encode, term))}]"
     if isinstance(term, str):
-        return _quoted(term)
+        return _in_ascii(term)
     raise PrologError(f"{term!r} cannot be sent to Prolog.")
+
+
+def atom(text: str) -> str:
+    """Quoted only where need be, and with its printable letters as they are."""
+    return text if _BARE.fullmatch(text) and text not in _OPERATORS else _quoted(text, ascii_only=False)
+
+
+def number(value: float) -> str:
+    """The shortest text that Prolog reads as this very number."""
+    value = float(value)
+    return str(int(value)) if value.is_integer() and abs(value) < _EXACT_INTEGERS else _real(value)
 
 
 def decode(text: str) -> Term:
@@ -85,18 +106,28 @@ def _meaning(token: str) -> tuple[int, Term, str]:
 
 
 @lru_cache(maxsize=4096)
-def _real(number: float) -> str:
-    text = repr(number)
+def _real(value: float) -> str:
+    text = repr(value)
     return text if "." in text else text.replace("e", ".0e")
 
 
 @lru_cache(maxsize=1024)
-def _quoted(text: str) -> str:
-    return "'" + _UNSAFE.sub(lambda match: f"\\x{ord(match[0]):x}\\", text) + "'"
+def _in_ascii(text: str) -> str:
+    return _quoted(text, ascii_only=True)
 
 
-def _unquoted(atom: str) -> str:
-    return re.sub(_ESCAPE, _unescaped, atom[1:-1]) if atom[0] in "'\"" else atom
+def _quoted(text: str, ascii_only: bool) -> str:
+    def escaped(character: str) -> str:
+        if character in "'\\":
+            return "\\" + character
+        is_plain = character.isprintable() and (character.isascii() or not ascii_only)
+        return character if is_plain else f"\\x{ord(character):x}\\"
+
+    return "'" + "".join(map(escaped, text)) + "'"
+
+
+def _unquoted(token: str) -> str:
+    return re.sub(_ESCAPE, _unescaped, token[1:-1]) if token[0] in "'\"" else token
 
 
 def _unescaped(match: re.Match[str]) -> str:

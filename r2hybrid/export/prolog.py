@@ -7,9 +7,10 @@ features are printed from the tree. The library applies the stand-ins and the li
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from r2hybrid.bridge.terms import atom, number
 from r2hybrid.data.schema import Attribute, Nominal, Numeric
 from r2hybrid.export.prolog_library import library
-from r2hybrid.export.prolog_terms import amount, atom, level, number
+from r2hybrid.export.prolog_terms import amount, level, lower_case_facts
 from r2hybrid.theory import tree
 from r2hybrid.theory.lowering import Lowered, LoweredRule, lower
 from r2hybrid.theory.ruleset import RuleSet
@@ -153,6 +154,7 @@ def _domains(theory: RuleSet) -> Iterator[str]:
     for attribute in theory.attributes:
         if isinstance(attribute, Numeric) and attribute.is_whole:
             yield f"whole_numbers({atom(attribute.name)})."
+    yield from lower_case_facts(theory)
 
 
 def _domain(attribute: Attribute) -> str:

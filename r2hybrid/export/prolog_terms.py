@@ -1,12 +1,13 @@
-"""Names, values and rows as Prolog text that people can read. Whatever a name holds, it stays an atom."""
+"""A theory's dates, levels and rows as Prolog text that people can read."""
 
 import math
-import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
 
+from r2hybrid.bridge.terms import atom, number
 from r2hybrid.data.columns import MICROSECONDS_A_DAY, Labels, Table, column_of, label_of
 from r2hybrid.data.encoding import encode
 from r2hybrid.data.schema import Attribute, Level, Nominal, Numeric
@@ -14,29 +15,9 @@ from r2hybrid.errors import DataError
 from r2hybrid.theory.text import value_text
 from r2hybrid.theory.theory import Theory
 
-_BARE = re.compile(r"[a-z][A-Za-z0-9_]*")
-_OPERATORS = frozenset(
-    (
-        *("as", "discontiguous", "div", "divmod", "dynamic", "in", "initialization", "is", "meta_predicate", "mod"),
-        *("module_transparent", "multifile", "public", "rdiv", "rem", "table", "tdiv", "thread_initialization"),
-        *("thread_local", "tnot", "volatile", "xor"),
-    )
-)
 _FOUR_DIGIT_YEARS = -719_162, 2_932_896
-
-
-def atom(text: str) -> str:
-    if _BARE.fullmatch(text) and text not in _OPERATORS:
-        return text
-    return "'" + "".join(map(_character, text)) + "'"
-
-
-def number(value: float) -> str:
-    """The shortest text that Prolog reads as this very number."""
-    if float(value).is_integer() and abs(value) < 1e15:
-        return str(int(value))
-    text = repr(float(value))
-    return text if "." in text else text.replace("e", ".0e")
+_END_OF_CASED_LETTERS = 0x20000
+"""Unicode keeps the planes from here on for ideographs and the like."""
 
 
 def amount(attribute: Numeric, value: float) -> str:
@@ -69,10 +50,17 @@ def example_facts(theory: Theory, X: Any, y: Any) -> Iterator[str]:
     return (f"example({row}, [{', '.join(filter(None, pairs))}], {actual}).\n" for row, (actual, *pairs) in rows)
 
 
-def _character(character: str) -> str:
-    if character in "'\\":
-        return "\\" + character
-    return character if character.isprintable() else f"\\x{ord(character):x}\\"
+def lower_case_facts(theory: Theory) -> list[str]:
+    """How to lower-case the letters beyond ASCII that may match a level. Prolog's own way depends on the locale."""
+    labels = (label for a in theory.attributes if isinstance(a, Nominal) for label in a.levels if label)
+    letters = set("".join(label.lower() for label in labels))
+    return [f"lower_case({atom(capital)}, {atom(lower)})." for capital, lower in _capitals() if set(lower) <= letters]
+
+
+@cache
+def _capitals() -> list[tuple[str, str]]:
+    letters = map(chr, range(128, _END_OF_CASED_LETTERS))
+    return [(letter, letter.lower()) for letter in letters if letter != letter.lower()]
 
 
 def _pairs(table: Table, attribute: Attribute, position: int) -> Iterator[str]:

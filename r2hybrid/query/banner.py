@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from r2hybrid.bridge.terms import atom, number
 from r2hybrid.data.schema import Floats, Nominal, Numeric
-from r2hybrid.export.prolog_terms import amount, atom, level, number
+from r2hybrid.export.prolog_terms import amount, level
 from r2hybrid.theory.decimals import rounded_near
 from r2hybrid.theory.theory import Theory
 

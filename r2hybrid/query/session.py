@@ -8,10 +8,11 @@ from contextlib import suppress
 from typing import Any
 
 from r2hybrid.bridge.locate import environment, swipl
-from r2hybrid.bridge.terms import Term, encode
+from r2hybrid.bridge.sidecar import clause
+from r2hybrid.bridge.terms import Term, atom
 from r2hybrid.errors import DataError, PrologError
 from r2hybrid.export.prolog import to_prolog
-from r2hybrid.export.prolog_terms import atom, example_facts
+from r2hybrid.export.prolog_terms import example_facts
 from r2hybrid.query.banner import banner
 from r2hybrid.query.worker import program_file, worker_for
 from r2hybrid.theory.theory import Theory
@@ -36,7 +37,7 @@ def query(theory: Theory, text: str, X: Any = None, y: Any = None, limit: int | 
     """
     if limit is not None and (not isinstance(limit, numbers.Integral) or limit < 0):
         raise DataError(f"The limit must be None or a number of solutions, but it is {limit!r}.")
-    request = f"query({encode(text)}, {'infinite' if limit is None else int(limit)}).\n"
+    request = clause(("query", text, "infinite" if limit is None else int(limit)))
     return _solutions(theory, itertools.chain(example_facts(theory, X, y), [request]))
 
 

@@ -9,9 +9,10 @@ from theories import AWKWARD_NAMES, random_rows, random_theory
 
 from r2hybrid import AdditiveR2Regressor, R2Regressor, datasets
 from r2hybrid.bridge.locate import environment, swipl
+from r2hybrid.bridge.terms import atom
 from r2hybrid.data.schema import Nominal, Numeric
 from r2hybrid.export.prolog import to_prolog
-from r2hybrid.export.prolog_terms import atom, example_facts
+from r2hybrid.export.prolog_terms import example_facts
 from r2hybrid.query.session import query
 from r2hybrid.theory.features import Feature, Operation
 from r2hybrid.theory.rules import Concept, Factor, Interval, Limit, Missing, Model, OneOf, Rule, Term
@@ -135,6 +136,36 @@ def test_a_level_may_be_given_as_python_would_take_it(levels, given, cell):
     theory = summed([Nominal("kind", levels, levels[1])], ((OneOf("kind", levels[:1]),), Model(1.0)))
     expected = theory.predict(pd.DataFrame({"kind": [cell]}))[0]
     assert list(query(theory, f"predict([kind = {given}], Y)")) == [{"Y": expected}]
+
+
+def test_a_level_may_differ_in_case_and_padding_in_any_locale(tmp_path):
+    levels = ("Yes", "a", "A", " padded ", "École", "οδος", "i̇z", "straße", "iş", "kelvin", "other")
+    given = ["yes", " YES\t", "\xa0yes\u3000", "y es", "a", "A", "a ", "PADDED", "éCOLE", "ecole", "ΟΔΟΣ", "οδοσ"]
+    given += ["İZ", "İŞ", "IŞ", "STRASSE", "STRAẞE", "\u212aelvin", ""]
+    rules = [((OneOf("kind", (level,)),), Model(float(position))) for position, level in enumerate(levels)]
+    theory = summed([Nominal("kind", levels, "other")], *rules)
+
+    def meant(value):
+        alike = [level for level in levels if level.strip().lower() == value.strip().lower()]
+        return value if value in levels else alike[0] if len(alike) == 1 else "other"
+
+    facts = "".join(f"example(0, [kind = {atom(value)}], 0).\n" for value in given)
+    (tmp_path / "model.pl").write_text(to_prolog(theory) + facts, encoding="utf-8")
+    for locale in ("C", "C.UTF-8"):
+        printed = run_swipl(tmp_path, PRINT_PREDICTIONS, "model.pl", locale=locale).split()
+        assert [levels[int(float(text))] for text in printed] == [meant(value) for value in given]
+
+
+def test_a_file_edited_by_hand_loads_again_and_later_modules_stay_modules(tmp_path):
+    text = to_prolog(summed([Numeric("a", 0.0, 0.0, 1.0, 1.0)], ((), Model(1.5, (Term(1.0, (Factor("a"),)),)))))
+    (tmp_path / "model.pl").write_text(text, encoding="utf-8")
+    (tmp_path / "edited.pl").write_text(text.replace("1.5 + 1*a", "2.5 + 2*a"), encoding="utf-8")
+    (tmp_path / "own.pl").write_text(":- module(own, []).\nsecret.\n")
+    show = "predict([a=1], Y), bounds([], Low, _), format('~1f ~1f ', [Y, Low])"
+    goal = f"forall(({show}), true), rename_file('edited.pl', 'model.pl'), consult(model), {show}"
+    assert run_swipl(tmp_path, f"{goal}, use_module(own), own:secret, \\+ current_predicate(secret/0)", "model.pl") == (
+        "2.5 1.5 4.5 2.5 "
+    )
 
 
 def test_two_files_in_two_modules_never_mix_and_a_file_loads_twice(tmp_path):

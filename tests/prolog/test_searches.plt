@@ -48,7 +48,8 @@ test(number_before_level, [Names == [weight, year, origin, origin]]) :-
                     subtract(New, Case, [Name=_])
                   ), Names).
 test(cost_in_spreads) :-
-    once(counterfactual([weight=3000], at_least(28), [weight], [weight=Weight], Cost)),
+    once(counterfactual([weight=3000], at_least(28), [weight], New, Cost)),
+    New = [weight=Weight],
     Weight =< 2200, abs(Cost - 1) < 0.001.
 test(already_there, all(New == [[weight=3000]])) :- counterfactual([weight=3000], at_most(25), [weight], New).
 test(filling_in_is_free, New-Cost == [weight=3000]-0.0) :-
@@ -127,3 +128,68 @@ test(dates_are_dates, [setup(summed([theory_rule(1, [sold > '2021-06-30'], 1)]))
     once(counterfactual([sold=date(2021, 1, 1)], at_least(1), [sold], New)).
 
 :- end_tests(special_theories).
+
+:- begin_tests(given_answers, [setup(use_cars)]).
+
+given(monotonicity_violation(weight, decreasing, [origin=usa], _)).
+given(monotonicity_violation(power, increasing, _, [_|_])).
+given(bounds([], 5, _)).
+given(bounds([], _, 41, _, _)).
+given(bounds([], _, _, _, [origin=japan|_])).
+given(counterfactual([weight=3000], at_least(28), [weight], [weight=2000])).
+given(counterfactual([weight=3000], at_least(28), [weight], _, 1)).
+
+test(are_refused, [forall(given(Goal)), error(uninstantiation_error(_))]) :- call(Goal).
+test(prediction_is_a_number) :- predict([weight=3000], 20).
+test(other_prediction, fail) :- predict([weight=3000], 20.001).
+test(prediction_is_no_word, error(type_error(number, high))) :- predict([weight=3000], high).
+test(part_of_a_case, error(instantiation_error)) :- applies([weight=_], 2).
+test(open_case, error(instantiation_error)) :- applies([weight=4000|_], 2).
+test(unknown_type, error(_)) :- attribute(weight, numerical).
+
+:- end_tests(given_answers).
+
+:- begin_tests(whole_numbers).
+
+whole(Facts) :-
+    use_theory([combination(sum), whole_numbers(year), whole_numbers(power), whole_numbers(sold)|Facts]).
+
+% One more year gains 1 for a cost of 0.25, and weight gains 1 for 0.3125.
+year_or_weight :-
+    whole([theory_rule(1, [], 0 + 1*(year - 76) + 0.004*(weight - 3000))]).
+
+test(rest_is_cheaper_than_rounding_up, [setup(year_or_weight)]) :-
+    once(counterfactual([year=76, weight=3000], at_least(2.1), [year, weight], New, Cost)),
+    New = [year=78, weight=_],
+    abs(Cost - 0.53125) < 0.001.
+test(rounding_up_is_cheaper, [setup(year_or_weight), New == [year=79, weight=3000]]) :-
+    once(counterfactual([year=76, weight=3000], at_least(2.9), [year, weight], New)).
+test(goal_on_a_whole_number, [setup(year_or_weight), New == [year=78]]) :-
+    once(counterfactual([year=76], at_least(2), [year], New)).
+test(own_fraction_may_stay, [setup(year_or_weight)]) :-
+    once(counterfactual([year=76.5, weight=3000], at_least(0.6), [year, weight], New)),
+    New = [year=76.5, weight=_].
+test(stated_fraction, [setup(year_or_weight)]) :-
+    bounds([year = 76.5, weight = 3000], Low, High),
+    near(Low, 0.5), near(High, 0.5).
+test(unused_column_is_whole_too, [setup(year_or_weight), Power == 151]) :-
+    bounds([power > 150], _, _, Case, _),
+    memberchk(power=Power, Case).
+test(whole_days, [setup(whole([theory_rule(1, [sold > '2021-06-30'], 1)])), New == [sold='2021-07-01']]) :-
+    once(counterfactual([sold=date(2021, 1, 1)], at_least(1), [sold], New)).
+
+dip_between_years :-
+    whole([theory_rule(1, [], 0 + 1*year), theory_rule(2, [year > 75.2, year =< 75.8], -50)]).
+
+test(no_violation_between, [setup(dip_between_years), fail]) :- monotonicity_violation(year, increasing, _, _).
+test(no_advice_between, [setup(dip_between_years), fail]) :- counterfactual([year=76], at_most(60), [year], _).
+test(no_overlap_between, [setup(dip_between_years), fail]) :- overlap(1, 2).
+test(slope_makes_up_for_a_jump, [setup(whole([theory_rule(1, [], 0 + 1*year), theory_rule(2, [year > 75.5], -0.9)])),
+                                 fail]) :-
+    monotonicity_violation(year, increasing, _, _).
+test(one_step_among_many, [setup(whole([theory_rule(1, [], 0 + 1*power), theory_rule(2, [power > 130.5], -1.1)])),
+                           all(Cases == [[power=130]-[power=131]])]) :-
+    monotonicity_violation(power, increasing, Case1, Case2),
+    Cases = Case1-Case2.
+
+:- end_tests(whole_numbers).

@@ -8,15 +8,17 @@ import pytest
 from msgspec.structs import replace
 from theories import COMBINATIONS, column_of_numbers, random_theory, thresholds
 
+from r2hybrid.bridge.terms import atom, number
 from r2hybrid.data.columns import parse_days
 from r2hybrid.data.schema import Nominal, Numeric
 from r2hybrid.export.prolog import condition_terms
-from r2hybrid.export.prolog_terms import atom, level, number
+from r2hybrid.export.prolog_terms import level
 from r2hybrid.query.session import query
 from r2hybrid.theory.lowering import Scope
 from r2hybrid.theory.rules import Model, Rule
 
-SEEDS = range(28)
+FIRST_WHOLE_SEED = 28
+SEEDS = range(60)
 
 
 def small_theory(seed):
@@ -24,7 +26,22 @@ def small_theory(seed):
     rng = np.random.default_rng(seed)
     degree, n_features = (1, 3)[seed // 4 % 2], (0, 2)[seed // 8 % 2]
     options = {"n_numeric": 2, "n_nominal": 1, "n_rules": 4, "max_degree": degree, "n_features": n_features}
-    return random_theory(rng, combination=COMBINATIONS[seed % 4], awkward=seed % 3 == 0, **options), rng
+    theory = random_theory(rng, combination=COMBINATIONS[seed % 4], awkward=seed % 3 == 0, **options)
+    if seed >= FIRST_WHOLE_SEED:
+        columns = (
+            replace(a, is_whole=True, fill=float(round(a.fill))) if isinstance(a, Numeric) and rng.random() < 0.8 else a
+            for a in theory.attributes
+        )
+        theory = replace(theory, attributes=tuple(columns))
+    return theory, rng
+
+
+def whole_columns(theory):
+    return [a.name for a in theory.attributes if isinstance(a, Numeric) and a.is_whole]
+
+
+def assert_possible(theory, rows):
+    assert not np.nan_to_num(rows[whole_columns(theory)].to_numpy(float) % 1).any()
 
 
 def axis(theory, attribute):
@@ -33,6 +50,8 @@ def axis(theory, attribute):
         return list(attribute.levels)
     edges, step = np.array(thresholds(theory, attribute.name)), 1e-6 * attribute.spread
     values = np.unique([*np.linspace(attribute.low, attribute.high, 65), *edges, *(edges + step)])
+    if attribute.is_whole:  # every value, unless the range is wide
+        values = np.unique([*np.floor(values), *np.ceil(values)])
     return [*values, *[np.nan] * attribute.has_missing]
 
 
@@ -112,6 +131,8 @@ def test_bounds_are_sound_and_tight(seed):
             assert np.all((found["Low"] <= inside) & (inside <= found["High"]))
             witnesses = rows_of(theory, [found["LowCase"], found["HighCase"]])
             assert holds(theory, conditions, witnesses).all()
+            if len(inside):  # a region that holds only fractions gives them
+                assert_possible(theory, witnesses)
             expected = pytest.approx([found["Low"], found["High"]], abs=0.01 * theory.target.spread)
             assert predict(theory, witnesses) == expected
 
@@ -122,6 +143,9 @@ def test_counterfactuals_reach_the_goal_and_come_cheapest_first(seed):
     everywhere = whole_grid(theory)
     for sign, n_allowed in [(1, 1), (-1, 2), (1, 3), (-1, 3)]:
         origin = everywhere.iloc[rng.integers(len(everywhere))]
+        for name in whole_columns(theory)[: rng.integers(2)]:  # a case may hold what training never did
+            origin = origin.copy()
+            origin[name] += 0.25
         allowed = [theory.attributes[position].name for position in rng.permutation(3)[:n_allowed]]
         reachable = {a.name: [v for v in axis(theory, a) if not pd.isna(v)] for a in theory.attributes}
         rows = grid({name: [value, *reachable[name] * (name in allowed)] for name, value in origin.items()})
@@ -136,6 +160,7 @@ def test_counterfactuals_reach_the_goal_and_come_cheapest_first(seed):
             change = changes(theory, origin, new).iloc[0]
             assert sign * predict(theory, new)[0] >= sign * goal
             assert not change.drop(allowed).any()
+            assert all(new[name][0] % 1 == 0 for name in whole_columns(theory) if change[name])
             assert change.sum() == pytest.approx(found["Cost"], abs=1e-9)
             assert np.all(found["Cost"] <= changes(theory, origin, rivals).sum(axis=1) + 1e-3)
             costs.append(found["Cost"])
@@ -183,6 +208,7 @@ def test_monotonicity_fails_only_without_a_violation(seed):
                     assert np.max(wrong * moves) <= 1e-8 * theory.target.spread
                     continue
                 pair = rows_of(theory, [found[0]["One"], found[0]["Two"]])
+                assert_possible(theory, pair)
                 assert attribute.low <= pair[attribute.name][0] < pair[attribute.name][1] <= attribute.high
                 assert {**found[0]["One"], attribute.name: 0} == {**found[0]["Two"], attribute.name: 0}
                 assert wrong * np.diff(predict(theory, pair))[0] > 0
@@ -197,4 +223,5 @@ def test_rules_overlap_where_a_case_meets_both(seed):
     assert found >= seen
     assert found == seen or theory.features  # a grid can miss a sliver between two curves
     for solution in query(theory, "applies(Case, Id)"):
+        assert_possible(theory, rows_of(theory, [solution["Case"]]))
         assert applies(theory, rows_of(theory, [solution["Case"]]))[solution["Id"] - 1, 0]

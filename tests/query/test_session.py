@@ -14,8 +14,10 @@ import pytest
 from msgspec.structs import replace
 from theories import random_rows, random_theory
 
+from r2hybrid.bridge.locate import environment, swipl
 from r2hybrid.data.schema import Nominal, Numeric
 from r2hybrid.errors import DataError, PrologError
+from r2hybrid.export.prolog import to_prolog
 from r2hybrid.query import worker
 from r2hybrid.query.banner import sample_queries
 from r2hybrid.query.session import query, solution_text
@@ -113,6 +115,7 @@ def test_what_prolog_prints_reaches_python(capsys):
     [
         ("predict([weight=1, Y)", "Syntax error"),
         ("", "empty"),
+        ("% only a comment", "empty"),
         ("true. fail.", "one goal"),
         ("predict([wieght=1], Y)", "wieght.*did you mean weight"),
         ("predict([weight=heavy], Y)", "number.*heavy.*for weight"),
@@ -129,6 +132,45 @@ def test_a_bad_query_is_an_error_and_the_next_is_answered(text, message):
     with pytest.raises(PrologError, match=message):
         ask(text)
     assert ask("predict([weight=2560], Y)") == [{"Y": 30.0}]
+
+
+AWKWARD = replace(
+    THEORY,
+    attributes=(
+        *THEORY.attributes,
+        *(Numeric(name, 0.0, -90.0, 90.0, 9.0) for name in ("Garage", "Lot_Area", "table", "lat", "floor area", "2nd")),
+        Nominal("region", ("North East", "West", "south-east"), "West"),
+    ),
+)
+MISTYPED = [
+    ("predict([Lot_Area=9000], Y)", "write 'Lot_Area'"),
+    ("predict([Weight=3000], Y)", "write weight"),
+    ("predict([region=West], Y)", "write 'West'"),
+    ("bounds([Lot_Area > 1], Low, High)", "write 'Lot_Area'"),
+    ("counterfactual([], at_least(40), [Lot_Area], New)", "write 'Lot_Area'"),
+    ("predict([region=south-east], Y)", "quotes: 'south-east'"),
+    ("predict([table=3], Y)", "quotes: 'table'"),
+    ("predict([lat=-23.1], Y)", 'write "= -"'),
+    ("bounds([lat>-23.1], Low, High)", 'write "> -"'),
+    ("bounds([lat <= 3], Low, High)", 'Write "=<"'),
+    ("predict([floor area=3], Y)", "quotes: 'floor area'"),
+    ("predict([2nd=3], Y)", "quotes: '2nd'"),
+    ("predict([region=North East], Y)", "quotes: 'North East'"),
+]
+
+
+@pytest.mark.parametrize(("text", "advice"), MISTYPED)
+def test_an_error_says_what_to_type(text, advice):
+    with pytest.raises(PrologError, match=advice):
+        ask(text, theory=AWKWARD)
+
+
+def test_the_exported_file_says_what_to_type_at_the_toplevel(tmp_path):
+    (tmp_path / "model.pl").write_text(to_prolog(AWKWARD), encoding="utf-8")
+    typed = "".join(f"{text}.\n" for text, _ in MISTYPED)
+    command = [swipl(), "-q", "-f", "none", tmp_path / "model.pl"]
+    errors = subprocess.run(command, input=typed, text=True, capture_output=True, env=environment()).stderr
+    assert [advice for _, advice in MISTYPED if advice not in errors] == []
 
 
 def test_a_query_cannot_read_the_requests():

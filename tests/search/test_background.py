@@ -101,8 +101,38 @@ def test_a_known_rule_keeps_its_own_bounds(learner, cars, background):
         ("feature(f(N), weight * N) :- between(1, inf, N).", "more than 10,000"),
         ("known_rule([weight > 1.0e6]).", "no training row"),
         ("known_rule([heavy]).", "heavy is no condition"),
-        ("features(a, weight).", "gives no feature/2"),
+        ("% nothing", "gives no feature/2"),
         (":- halt.", "halted"),
+        (":- abort.", "halted|abort"),
+        ("\nforbid(term(_*_)).", r"\.pl:2: forbid\(term\(_\*_\)\) matches no name"),
+        ('forbid(condition("weight")).', r"\.pl:1: .*no attribute"),
+        ("forbid(term(A)) :- member(A, [weight, horspower]).", "no attribute 'horspower'"),
+        ("forbid(term(weight)).\nforbid(term(A)) :- attribute(A, numerical).", r"\.pl:2: .*matches no name"),
+        ("forbid(X) :- banned(X).\nbanned(weight).", r"\.pl:1: .*none of condition"),
+        ("forbid(term(weight)).\nknown_rule([origin = usa], 5000).", r"\.pl:2: .*known_rule/2.*known_rule/1"),
+        ("forbid(term(weight)).\nfeatures(a, weight).", r"\.pl:2: nothing calls features/2.*feature/2"),
+        (":- dynamic forbids/1.\nforbids(term(weight)).\nforbid(term(origin)).", r"\.pl:2: nothing calls forbids/1"),
+        ("forbid(term(A)) :- bad(A).\nbad(weight).\nbad(origin, usa).", r"\.pl:3: nothing calls bad/2"),
+        ("forbid(term(weight)).\nping :- pong.\npong :- ping.", r"\.pl:2: nothing calls ping/0"),
+        ("forbid(term(weight)).\nuser:forbid(term(origin)).", r"\.pl:2: .*module user"),
+        ("\nfeature(log(A), log(A)) :- attribute(A, number).", r"\.pl:2: .*no solution"),
+        ("known_rule([]).", "at least one condition"),
+        ("\nforbid(rule(C)) :- memberchk(weight >= _, C).", r"\.pl:2: .*no condition ever matches weight>=_"),
+        ("forbid(rule(C)) :- memberchk(weight > T, C), T > 9, memberchk(origin = usa, C).", "ever matches origin=usa"),
+        ("forbid(rule(C)) :- bad(B), memberchk(B, C).\nbad(weight < _).", "ever matches weight<_"),
+        ("forbid(rule(C)) :- member(_ < _, C).", "ever matches _<_"),
+        ("forbid(rule(C)) :- memberchk(not(weight > _), C).", "ever matches not"),
+        ("concept(heavy, [weight > 9]).\nforbid(rule(C)) :- memberchk(haevy, C).", "ever matches haevy.*'heavy'"),
+        ("forbid(rule(C)) :- memberchk(weight > 3000, C).", "none is 3000. Match weight > T"),
+        ("forbid(rule(C)) :- memberchk(cylinders > 4.123, C).", "none is 4.123"),
+        ("forbid(rule(C)) :- memberchk(origin > _, C).", "'origin' is nominal"),
+        ("forbid(rule(C)) :- memberchk(cylinders in _, C).", "'cylinders' is numeric"),
+        ("forbid(rule(C)) :- memberchk(missing(origin), C).", "missing level"),
+        ("forbid(rule(C)) :- memberchk(origin in usa, C).", r"write \[usa\]"),
+        ("forbid(rule(C)) :- memberchk(origin in [usa, japan], C).", r"order \[japan,usa\]"),
+        ("forbid(rule(C)) :- memberchk(origin in L, C), memberchk(ussa, L).", "no level 'ussa'"),
+        ("forbid(rule([origin in _, weight > _])).", r"order \[weight>_,origin in _\]"),
+        ("forbid(rule(weight > _)).", "are a list"),
         ("deep(s(X)) :- deep(X), true(X).\nfeature(a, weight) :- deep(_).", r"\.pl:2: this does not finish"),
         ("loop :- loop.\n\n:- loop.", r"\.pl:3: this does not finish"),
         ("forbid(rule(_)) :- atom_length(_, _).", r"\.pl:1: .*instantiated"),
@@ -111,6 +141,37 @@ def test_a_known_rule_keeps_its_own_bounds(learner, cars, background):
 def test_a_fault_names_its_place(text, message, cars, background):
     with pytest.raises(BackgroundError, match=message):
         AdditiveR2Regressor(background=background(text)).fit(*cars)
+
+
+def test_a_column_with_a_capital_is_not_taken_for_any_column(cars, background):
+    X, y = cars
+    with pytest.raises(BackgroundError, match=r"\.pl:1: Weight is a variable.*'Weight'"):
+        R2Regressor(background=background("forbid(term(Weight)).")).fit(X.rename(columns={"weight": "Weight"}), y)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "forbid(rule(C)) :- member(One, C), on(One, weight).\n"
+        "on(A > _, A). on(A >= _, A). on(A =< _, A). on(A in _, A). on(A, A). on(not(C), A) :- on(C, A).",
+        "forbid(rule(C)) :- include(is_heavy, C, [_|_]).\nis_heavy(C) :- arg(1, C, weight).",
+        "forbid(rule(C)) :- attribute(A, _), (memberchk(A > T, C) ; memberchk(A =< T, C)), T >= 1000.",
+        "forbid(rule(C)) :- phrase(heavy, C, _).\nheavy --> [weight > _] ; [weight =< _] ; [_], heavy.",
+        ":- table bad/1.\nbad(weight).\nforbid(condition(A)) :- bad(A).",
+        "ban(A) :- assertz(forbid(condition(A))).\n:- maplist(ban, [weight]).",
+        "check(heavy).\nheavy(weight).\nforbid(condition(A)) :- check(Test), call(Test, A).",
+        ":- public is_bad/1.\nis_bad(weight).\nforbid(condition(A)) :- atom_concat(is_, bad, P), call(P, A).",
+        "forbid(condition(origin)) :- !, fail.\nforbid(condition(A)) :- A \\== cylinders.",
+        "forbid(condition(weight)).\nforbid(condition(A)) :- sub_atom(A, 0, _, _, wei).",
+        "feature(f(a), weight).\nforbid(condition(f(_))).\nforbid(condition(weight)).",
+    ],
+)
+def test_a_files_own_helpers_are_obeyed(text, background):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"weight": rng.uniform(1500, 5000, 300), "cylinders": rng.integers(3, 9, 300), "origin": "usa"})
+    y = 10 * (X.weight > 3000) + 5 * (X.cylinders > 5) + rng.normal(0, 0.1, 300)
+    theory = AdditiveR2Regressor(background=background(text)).fit(X, y).theory_
+    assert {test.attribute for rule in theory.rules for test in rule.tests} == {"cylinders"}
 
 
 def test_the_numeric_engine_refuses_a_file(cars, background):

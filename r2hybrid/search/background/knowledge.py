@@ -9,9 +9,11 @@ from msgspec.structs import replace
 
 from r2hybrid.bridge.terms import Term
 from r2hybrid.data.schema import Nominal, Numeric
+from r2hybrid.errors import suggestion
 from r2hybrid.fitting.sample import Cut
+from r2hybrid.search.background.patterns import Patterns
 from r2hybrid.search.background.program import Program
-from r2hybrid.search.background.vocabulary import Vocabulary, term_text
+from r2hybrid.search.background.vocabulary import Vocabulary, has_blank, term_text
 from r2hybrid.search.naming import Namer
 from r2hybrid.search.problem import Problem
 from r2hybrid.search.training import Training
@@ -20,7 +22,7 @@ from r2hybrid.theory.rules import Concept, Condition, Interval, Missing, OneOf, 
 MAX_DEFINITIONS = 10_000
 """Of features, of concepts and of known rules."""
 _MAX_CELLS = 500_000_000
-_BLANK = ("any", "value")
+_HOOKS = ("feature/2", "concept/2", "forbid/1", "known_rule/1")
 
 
 class RuleConstraints(NamedTuple):
@@ -63,8 +65,10 @@ class _Reading:
             self._solutions("concept", 2),
             self._solutions("known_rule", 1),
         )
+        self._check_reachable()
+        clauses = self._ask("clauses")
         mentions = self._ask("mentions")
-        if not (features or concepts or rules or mentions):
+        if not (features or concepts or rules or mentions or clauses):
             raise self._program.fault(0, "it gives no feature/2, concept/2, forbid/1 or known_rule/1.")
         self._add_features(features)
         self._add_concepts(concepts)
@@ -74,16 +78,18 @@ class _Reading:
                 known.append(
                     [cut for condition in self._vocabulary.conditions(solution[1]) for cut in self._cuts(condition)]
                 )
-        is_constrained = self._check_mentions(mentions)
         bans = self._ask(("bans", list(self._vocabulary.terms.values())))
         sample = self._training.sample(self._columns(bans, "condition"), self._columns(bans, "term"))
         for (_, line, solution), cuts in zip(rules, known, strict=True):
+            if not cuts:
+                raise self._program.fault(line, "a known rule needs at least one condition.")
             if not sample.bits(cuts).any() and not self._training.is_part:
                 raise self._program.fault(line, f"in {term_text(solution)}, no training row meets the conditions.")
-        known = [cuts for cuts in known if cuts and sample.bits(cuts).any()]
-        constraints = RuleConstraints(
-            self._program, self._vocabulary, Namer(self._training.sources, sample, None, known)
-        )
+        known = [cuts for cuts in known if sample.bits(cuts).any()]
+        namer = Namer(self._training.sources, sample, None, known)
+        is_constrained = self._check_mentions(mentions, Patterns(self._vocabulary, self._training.sources, namer))
+        self._check_effects(clauses, features + concepts + rules, bans)
+        constraints = RuleConstraints(self._program, self._vocabulary, namer)
         return Problem(sample, known, constraints.judging if is_constrained else None, None)
 
     def _solutions(self, name: str, arity: int) -> list[Term]:
@@ -124,23 +130,45 @@ class _Reading:
                     )
                     self._training.add_condition(concept)
 
-    def _check_mentions(self, mentions: list[Term]) -> bool:
-        """Check the names in the clauses of forbid/1, and say whether any of them is about whole rules."""
+    def _check_reachable(self) -> None:
+        for _, line, indicator in self._ask(("unreachable", self._program.location)):
+            text = term_text(indicator)
+            hint = suggestion(text, _HOOKS) or f" Remove it, or declare `:- public {text}.` if its name is computed."
+            raise self._program.fault(line, f"nothing calls {text}, so it has no effect.{hint}")
+
+    def _check_effects(self, clauses: list[Term], solutions: list[Term], bans: list[Term]) -> None:
+        """Each clause gives something. A fold is spared, as it may lack what a clause asks for."""
+        effects = {(line, effect[0]) for _, line, effect in solutions + bans}
+        for _, line, head in [] if self._training.is_part else clauses:
+            match head:
+                case ("forbid", ("condition" | "term" as use, _)):
+                    if (line, use) not in effects:
+                        fault = f"matches no name. {use}(A) bans a column, feature or concept, not a kind of {use}."
+                        raise self._program.fault(line, f"{term_text(head)} {fault}")
+                case (hook, *_) if hook != "forbid" and (line, hook) not in effects:
+                    raise self._program.fault(line, f"this clause of {hook} has no solution, so it has no effect.")
+
+    def _check_mentions(self, mentions: list[Term], patterns: Patterns) -> bool:
+        """Check what the clauses of forbid/1 look for, and say whether any of them is about whole rules."""
         is_constrained = False
         for _, line, mention in mentions:
             with self._blaming(line, "forbid/1"):
                 match mention:
                     case ("forbid", ("condition" | "term", name)):
-                        if repr(_BLANK) not in repr(name):
+                        if not has_blank(name):
                             self._vocabulary.check_name(name)
                     case ("forbid", ("rule", _) | ("any", "value")):
                         is_constrained = True
                     case ("forbid", other):
                         raise ValueError(f"{term_text(other)} is none of condition(A), term(A) and rule(Conditions).")
-                    case ("in", name, list(levels)):
-                        self._vocabulary.condition(("in", name, [level for level in levels if level != _BLANK]))
-                    case (_, name, _):
+                    case ("name", name):
                         self._vocabulary.check_name(name)
+                    case ("part", pattern):
+                        patterns.check(pattern)
+                    case ("whole", pattern):
+                        patterns.check_whole(pattern)
+                    case ("tried", tried):
+                        patterns.check_tried(tried)
         return is_constrained
 
     def _cuts(self, condition: Condition) -> list[Cut]:
@@ -159,7 +187,7 @@ class _Reading:
 
     def _columns(self, bans: list[Term], use: str) -> list[int]:
         """A ban on testing an attribute covers testing whether it is missing."""
-        banned = {term_text(name) for kind, name in bans if kind == use}
+        banned = {term_text(name) for _, _, (kind, name) in bans if kind == use}
         names = (s.name if isinstance(s, Numeric | Nominal | Concept) else s.attribute for s in self._training.sources)
         return [column for column, name in enumerate(names) if name in banned]
 

@@ -1,15 +1,19 @@
 """Put questions to a background file. See prolog/search/r2_background.pl."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from r2hybrid.bridge.sidecar import sidecar
+from r2hybrid.bridge.sidecar import Sidecar
 from r2hybrid.bridge.terms import Term
 from r2hybrid.data.schema import Attribute, Numeric
 from r2hybrid.errors import BackgroundError, PrologError
+
+_PATIENCE_SECONDS = 15
+"""Prolog sets a shorter time limit of its own. This one is for programs that evade it."""
 
 
 class Program(NamedTuple):
@@ -36,16 +40,19 @@ class Program(NamedTuple):
 
     @contextmanager
     def running(self) -> Iterator[Callable[[Term], Term]]:
-        with sidecar("r2_background") as send:
+        sidecar = Sidecar("search/r2_background.pl", echo=lambda text: sys.stderr.write(text))
 
-            def ask(request: Term) -> Term:
-                try:
-                    kind, *content = send(request)
-                except PrologError as error:
-                    raise self.fault(0, str(error)) from None
-                if kind == "fault":
-                    raise self.fault(*content)
-                return content[0]
+        def ask(request: Term) -> Term:
+            try:
+                ((kind, *content),) = sidecar.ask(request, _PATIENCE_SECONDS)
+            except PrologError:
+                raise self.fault(0, "the program halted Prolog, or does not finish") from None
+            if kind == "fault":
+                raise self.fault(*content)
+            return content[0]
 
+        try:
             ask(("load", self.location, self.text, self.attributes))
             yield ask
+        finally:
+            sidecar.stop()

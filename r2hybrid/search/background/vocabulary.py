@@ -12,6 +12,8 @@ from r2hybrid.errors import suggestion
 from r2hybrid.theory.features import MAX_DEPTH, OPERATORS, Expression, Operation
 from r2hybrid.theory.rules import Concept, Condition, Interval, Missing, OneOf
 
+BLANK = ("any", "value")
+"""Stands for a variable."""
 _MAX_OPERATIONS = 1000
 _CONSTANTS = {"pi": math.pi, "e": math.e}
 _OPPOSITES = {">": "=<", "=<": ">", ">=": "<", "<": ">="}
@@ -19,6 +21,8 @@ _OPPOSITES = {">": "=<", "=<": ">", ">=": "<", "<": ">="}
 
 def term_text(term: Term, nested: bool = False) -> str:
     """A term as its author would write it. This is also the name of a feature or concept."""
+    if term == BLANK:
+        return "_"
     if isinstance(term, list):
         return f"[{','.join(map(term_text, term))}]"
     if not isinstance(term, tuple):
@@ -27,6 +31,10 @@ def term_text(term: Term, nested: bool = False) -> str:
         text = term_text(term[1], True) + (" in " if term[0] == "in" else term[0]) + term_text(term[2], True)
         return f"({text})" if nested else text
     return f"{term[0]}({','.join(map(term_text, term[1:]))})"
+
+
+def has_blank(term: Term) -> bool:
+    return term == BLANK or (isinstance(term, tuple | list) and any(map(has_blank, term)))
 
 
 class Vocabulary:
@@ -38,7 +46,7 @@ class Vocabulary:
         self.terms: dict[str, Term] = {name: name for name in self.attributes}
         """Each name as the file spells it."""
         self.definitions: dict[str, Term] = {}
-        self._lenient, self._operations = lenient, 0
+        self.lenient, self._operations = lenient, 0
 
     def define(self, name: Term, definition: Term) -> bool:
         """Register a feature or concept, and say whether it is new."""
@@ -97,7 +105,7 @@ class Vocabulary:
                 return Missing(self._numeric(name).name, negated)
             case (">" | "=<" | ">=" | "<" as operator, name, threshold):
                 return self._interval(_OPPOSITES[operator] if negated else operator, self._numeric(name), threshold)
-            case ("=" | "==" | "=:=", name, value) if isinstance(self._attribute(name), Numeric) and not negated:
+            case ("=" | "==" | "=:=", name, value) if isinstance(self.attribute(name), Numeric) and not negated:
                 attribute = self._numeric(name)
                 return replace(
                     self._interval(">=", attribute, value), up_to=self._interval("=<", attribute, value).up_to
@@ -105,10 +113,10 @@ class Vocabulary:
             case ("=" | "==" | "\\=" | "\\==" as operator, name, level):
                 return self.condition(("in", name, [level]), negated != operator.startswith("\\"))
             case ("in", name, list(levels)):
-                nominal = self._attribute(name)
+                nominal = self.attribute(name)
                 if not isinstance(nominal, Nominal):
                     raise ValueError(f"{nominal.name!r} is numeric, and has no levels")
-                wanted = {self._level(nominal, level) for level in levels}
+                wanted = {self.level(nominal, level) for level in levels}
                 return OneOf(nominal.name, tuple(level for level in nominal.levels if (level in wanted) != negated))
         raise ValueError(f"{term_text(term)} is no condition or concept.{suggestion(term_text(term), self.concepts)}")
 
@@ -130,21 +138,21 @@ class Vocabulary:
             if bound is not None
         ]
 
-    def _attribute(self, name: Term) -> Attribute:
+    def attribute(self, name: Term) -> Attribute:
         text = self.check_name(name)
         if text not in self.attributes:
             raise ValueError(f"{text!r} is a concept, and has no value")
         return self.attributes[text]
 
     def _numeric(self, name: Term) -> Numeric:
-        attribute = self._attribute(name)
+        attribute = self.attribute(name)
         if not isinstance(attribute, Numeric):
             raise ValueError(f"{attribute.name!r} is nominal, and has no numbers")
         return attribute
 
-    def _level(self, attribute: Nominal, term: Term) -> Level:
+    def level(self, attribute: Nominal, term: Term) -> Level:
         level = None if term == ("missing", attribute.name) else label_of(term)
-        if level not in attribute.levels and not self._lenient:
+        if level not in attribute.levels and not self.lenient:
             hint = suggestion(str(level), filter(None, attribute.levels))
             raise ValueError(f"{attribute.name!r} has no level {term_text(term)!r}.{hint}")
         return level
