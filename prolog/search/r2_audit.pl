@@ -17,7 +17,7 @@ The file has been loaded into the module `background`. These checks read its
 clauses, and run them on unbound arguments to see what they look for.
 */
 
-:- dynamic noted/1.
+:- dynamic noted/2.                     % Key, Term
 
 % A probe leaves unbound what a clause expects to be given, so it may never end.
 % These limits are far beyond what a list of columns needs, yet cost milliseconds.
@@ -151,11 +151,11 @@ looks_for(List == Whole, List, whole(Whole)).
 %   it matches them with, in its helpers too, whether or not it then succeeds.
 
 tried_patterns(Conditions, Body, Patterns) :-
-    retractall(noted(_)),
+    retractall(noted(_, _)),
     longest_probed_rule(Longest),
     forall(( between(1, Longest, Length), is_of_length(Conditions, Length) ),
            probe(( maplist(note_when_bound, Conditions), background:Body ), maplist(note, Conditions))),
-    findall(Pattern, ( retract(noted(Pattern)), nonvar(Pattern) ), Patterns).
+    findall(Pattern, ( retract(noted(_, Pattern)), nonvar(Pattern) ), Patterns).
 
 is_of_length(Conditions, Length) :-
     length(Unbound, Length),
@@ -169,9 +169,9 @@ note_when_bound(Condition) :-
 %   As findall/3, but it stops quietly at an error or at the limits of a probe.
 
 probed_solutions(Template, Body, Solutions) :-
-    retractall(noted(_)),
+    retractall(noted(_, _)),
     probe(background:Body, note(Template)),
-    findall(Solution, retract(noted(Solution)), Solutions).
+    findall(Solution, retract(noted(_, Solution)), Solutions).
 
 probe(Goal, OnSolution) :-
     probe_limit(solutions, Solutions),
@@ -180,7 +180,9 @@ probe(Goal, OnSolution) :-
 
 note(Term) :-
     copy_term_nat(Term, Plain),
-    (   ( cyclic_term(Plain) ; copy_term(Plain, Old), noted(Old), Old =@= Plain )
-    ->  true
-    ;   assertz(noted(Plain))
+    (   acyclic_term(Plain),
+        variant_sha1(Plain, Key),
+        \+ noted(Key, _)
+    ->  assertz(noted(Key, Plain))
+    ;   true
     ).
