@@ -154,7 +154,7 @@ def _domains(theory: RuleSet) -> Iterator[str]:
     for attribute in theory.attributes:
         if isinstance(attribute, Numeric) and attribute.is_whole:
             yield f"whole_numbers({atom(attribute.name)})."
-    yield from lower_case_facts(theory)
+    yield from lower_case_facts(theory.attributes)
 
 
 def _domain(attribute: Attribute) -> str:

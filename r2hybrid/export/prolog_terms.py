@@ -1,7 +1,7 @@
 """A theory's dates, levels and rows as Prolog text that people can read."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
@@ -50,9 +50,9 @@ def example_facts(theory: Theory, X: Any, y: Any) -> Iterator[str]:
     return (f"example({row}, [{', '.join(filter(None, pairs))}], {actual}).\n" for row, (actual, *pairs) in rows)
 
 
-def lower_case_facts(theory: Theory) -> list[str]:
+def lower_case_facts(attributes: Iterable[Attribute]) -> list[str]:
     """How to lower-case the letters beyond ASCII that may match a level. Prolog's own way depends on the locale."""
-    labels = (label for a in theory.attributes if isinstance(a, Nominal) for label in a.levels if label)
+    labels = (label for a in attributes if isinstance(a, Nominal) for label in a.levels if label)
     letters = set("".join(label.lower() for label in labels))
     return [f"lower_case({atom(capital)}, {atom(lower)})." for capital, lower in _capitals() if set(lower) <= letters]
 
