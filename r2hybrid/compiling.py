@@ -1,25 +1,37 @@
-"""Compile kernels with numba, once for each installation."""
+"""Compile each kernel with numba when it is first needed, and keep it for later runs."""
 
 import sys
 import threading
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 
+from r2hybrid.kernel_cache import KernelCache, note_sources
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_jit = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+_KEPT = "r2hybrid: compiling the numeric code that this job needs. Later runs reuse it."
+_NOT_KEPT = (
+    "r2hybrid: compiling the numeric code that this job needs. Every run will, until NUMBA_CACHE_DIR names a folder "
+    "that can be written."
+)
+
+
+def _jit(function: Callable[..., Any], **options: Any) -> Any:
+    note_sources(function)
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return numba.njit(function, **options)
 
 
 def kernel(function: Function, **options: Any) -> Function:
     """Compile on first use, release the GIL, and keep the machine code on disk."""
-    try:
-        return cast(Function, _jit(function, cache=True, **options))
-    except RuntimeError:  # neither the installation nor the user's cache folder can be written
-        return cast(Function, _jit(function, **options))
+    dispatcher = _jit(function, **options)
+    with suppress(RuntimeError):  # neither the installation nor the user's cache folder can be written
+        dispatcher._cache = KernelCache(function)
+    return cast(Function, dispatcher)
 
 
 def reordering_kernel(function: Function) -> Function:
@@ -38,15 +50,17 @@ def inlined(function: Function) -> Function:
 
 
 class _Notice(event.Listener):
-    """Says once why the first fit is slow."""
+    """Says why a run is slow, at its first compilation. Another learner may need other kernels in a later run."""
 
     def __init__(self) -> None:
         self._unsaid = threading.Lock()
 
     def on_start(self, compilation: event.Event) -> None:
-        module = compilation.data["dispatcher"].py_func.__module__ or ""
+        dispatcher = compilation.data["dispatcher"]
+        module = dispatcher.py_func.__module__ or ""
         if module.startswith("r2hybrid.") and self._unsaid.acquire(blocking=False):
-            print("r2hybrid: compiling its numeric kernels. This happens once.", file=sys.stderr, flush=True)
+            is_kept = isinstance(dispatcher._cache, KernelCache)
+            print(_KEPT if is_kept else _NOT_KEPT, file=sys.stderr, flush=True)
 
     def on_end(self, compilation: event.Event) -> None:
         pass
