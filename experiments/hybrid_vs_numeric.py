@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from output import argument_parser, print_markdown, with_progress
 
 from r2hybrid import R2Regressor
-from r2hybrid.bridge.boot import Runtime
+from r2hybrid.bridge.runtime import Runtime
 from r2hybrid.search.problem import Problem
 
 SWEEPS = {

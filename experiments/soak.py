@@ -2,7 +2,8 @@
 
     python experiments/soak.py [--fits 10000] [--accidents 500]
 
-It fails on a wrong theory, a lost interrupt or growing memory. A crash or a hang shows as such.
+Each round also has a long stretch of fits on the main thread alone, inside an open query of the program's own pyswip.
+It fails on a wrong theory or answer, a lost interrupt or growing memory. A crash or a hang shows as such.
 """
 
 import argparse
@@ -19,10 +20,14 @@ import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import redirect_stdout
 
+from pyswip import Prolog
+
 from r2hybrid import AdditiveR2Regressor, R2Regressor, datasets
 
 CASES = list(itertools.product((AdditiveR2Regressor, R2Regressor), [datasets.make(name) for name in datasets.NAMES]))
 ROUNDS = 10
+WAYS = 3
+"""The main thread, a pool of threads and a pool of processes each get a share of the fits."""
 ALLOWED_GROWTH_MB = 25
 
 
@@ -68,6 +73,12 @@ def interrupt(number: int) -> None:
     raise AssertionError("an interrupt was lost")
 
 
+def theories_inside_a_query(count: int):
+    """One fit for each answer to a query that stays open."""
+    for answer in Prolog.query(f"between(1, {count}, Next), Number is Next - 1"):
+        yield theory_of(answer["Number"])
+
+
 def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
@@ -79,14 +90,16 @@ def soak(fits: int, accidents: int) -> float:
     def check(numbers: range, theories) -> None:
         assert list(theories) == [expected[number % len(CASES)] for number in numbers], "a fit went wrong"
 
-    numbers = range(-(-fits // ROUNDS // 2))
+    numbers = range(-(-fits // ROUNDS // WAYS))
     for turn in range(ROUNDS):
         faulthandler.dump_traceback_later(300, exit=True)
+        check(numbers, theories_inside_a_query(len(numbers)))
         with ThreadPoolExecutor(4) as threads:
             background = threads.map(theory_of, numbers)
             for number in range(accidents // ROUNDS):
                 (interrupt if number % 3 else inject_error)(number)
                 check(range(number, number + 1), [theory_of(number)])
+                assert list(Prolog.query(f"succ({number}, X)")) == [{"X": number + 1}], "a query went wrong"
             check(numbers, background)
         with ProcessPoolExecutor(2, multiprocessing.get_context("fork" if turn else "spawn")) as processes:
             check(numbers, processes.map(theory_of, numbers, chunksize=10))

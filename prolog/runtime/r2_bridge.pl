@@ -1,12 +1,17 @@
 :- module(r2_bridge,
           [ step/2,                     % +Command, -Reply
-            ask/2                       % +Question, -Answer
+            ask/2,                      % +Question, -Answer
+            finish/0
           ]).
+:- set_module(base(system)).
 
 /** <module> Prolog's end of the bridge to Python
 
 Python drives each run with step/2. A run is an engine, which yields its
 questions and waits for their answers.
+
+The user's program may share this Prolog, and give the module `user` any
+predicates, operators, expansions and flags. None of them may reach a run.
 */
 
 % A forked child has no collector thread, and would never collect again.
@@ -16,21 +21,43 @@ questions and waits for their answers.
     engine_of/2,                        % Run, Engine
     loaded/1.                           % Module
 
-%!  step(+Command, -Reply:string) is det.
+% The modules that we load inherit from `system`, and not from `user`.
+:- multifile system:term_expansion/2.
+
+system:term_expansion((:- module(Name, Exports)), [(:- module(Name, Exports)), (:- set_module(base(system)))]) :-
+    prolog_load_context(source, File),
+    sources(Folder),
+    sub_atom(File, 0, _, _, Folder).
+
+%!  sources(-Folder) is det.
 %
-%   Command is start(Run, Module, Goal), answer(Run, Answer) or stop(Run).
-%   Reply is the canonical text of ask(Question), done(Result) or
-%   error(Message).
+%   The folder of this package's Prolog, with a final slash.
+
+sources(Folder) :-
+    module_property(r2_bridge, file(Here)),
+    atom_concat(Folder, 'runtime/r2_bridge.pl', Here).
+
+%!  step(+Command:string, -Reply:string) is det.
+%
+%   Command is the text of create(Run, Module, Goal), start(Run),
+%   answer(Run, Answer) or stop(Run). Reply is the canonical text of
+%   created(Run), ask(Question), done(Result), stopped or error(Message).
 
 step(Command, Reply) :-
-    catch(obey(Command, Event), Error, error_event(Error, Event)),
+    catch(read_and_obey(Command, Event), Error, error_event(Error, Event)),
     format(string(Reply), '~W',
            [Event, [quoted(true), ignore_ops(true), character_escapes(true), module(system)]]).
 
-obey(start(Run, Module, Goal), Event) :-
-    load_module(Module),
+read_and_obey(Text, Event) :-
+    read_term_from_atom(Text, Command, [module(system)]),
+    obey(Command, Event).
+
+obey(create(Run, Module, Goal), created(Run)) :-
+    usual_flags,
     engine_create(Outcome, outcome(Module:Goal, Outcome), Engine),
-    assertz(engine_of(Run, Engine)),
+    assertz(engine_of(Run, Engine)).
+obey(start(Run), Event) :-
+    once(engine_of(Run, Engine)),
     engine_next(Engine, Event).
 obey(answer(Run, Answer), Event) :-
     once(engine_of(Run, Engine)),
@@ -42,17 +69,48 @@ load_module(Module) :-
     ( Module == r2_bridge ; loaded(Module) ),
     !.
 load_module(Module) :-
-    module_property(r2_bridge, file(Here)),
-    file_directory_name(Here, Folder),
-    atomic_list_concat([Folder, '/../search/', Module, '.pl'], File),
+    sources(Folder),
+    atomic_list_concat([Folder, 'search/', Module, '.pl'], File),
     use_module(File, []),
     assertz(loaded(Module)).
 
-outcome(Goal, Outcome) :-
-    (   call(Goal, Result)
+% Libraries are shared, so they load under the program's own autoload flag.
+outcome(Module:Goal, Outcome) :-
+    usual_flags,
+    load_module(Module),
+    ensure_flag(autoload, true),
+    (   call(Module:Goal, Result)
     ->  Outcome = done(Result)
     ;   Outcome = error("The Prolog goal failed.")
     ).
+
+%!  usual_flags is det.
+%
+%   A new engine copies the flags of Prolog's main thread, where the user's
+%   program may have changed them. Setting one changes only this engine.
+
+usual_flags :-
+    forall(usual_flag(Flag, Usual), ensure_flag(Flag, Usual)).
+
+ensure_flag(Flag, Wanted) :-
+    (   current_prolog_flag(Flag, Value),
+        Value \== Wanted
+    ->  set_prolog_flag(Flag, Wanted)
+    ;   true
+    ).
+
+usual_flag(iso, false).
+usual_flag(prefer_rationals, false).
+usual_flag(occurs_check, false).
+usual_flag(float_overflow, error).
+usual_flag(float_zero_div, error).
+usual_flag(float_undefined, error).
+usual_flag(float_underflow, ignore).
+usual_flag(float_format, '').
+usual_flag(char_conversion, false).
+usual_flag(debug, false).
+usual_flag(gc, true).
+usual_flag(stack_limit, 1_073_741_824).
 
 error_event(Error, error(Message)) :-
     phrase(prolog:translate_message(Error), Lines),
@@ -67,3 +125,13 @@ error_event(Error, error(Message)) :-
 ask(Question, Answer) :-
     engine_yield(ask(Question)),
     engine_fetch(Answer).
+
+%!  finish is det.
+%
+%   What halt/0 does for the user's program, without stopping Prolog: run the
+%   hooks of at_halt/1, and flush every output stream.
+
+finish :-
+    ignore('$run_at_halt'),
+    forall(stream_property(Stream, output),
+           catch(flush_output(Stream), Error, print_message(warning, Error))).

@@ -7,7 +7,8 @@ and Ctrl-C propagate as usual, and runs may nest.
 import itertools
 from collections.abc import Callable
 
-from r2hybrid.bridge.boot import runtime, signal_stack_kept
+from r2hybrid.bridge.runtime import runtime
+from r2hybrid.bridge.signal_stack import signal_stack_kept
 from r2hybrid.bridge.terms import Term, decode, encode
 from r2hybrid.errors import PrologError
 
@@ -19,15 +20,18 @@ def run(module: str, goal: Term, answer: Callable[[Term], Term] | None = None) -
 
     Each r2_bridge:ask(Question, Answer) on the way is answered by `answer`. Ctrl-C waits for the next question.
     """
-    prolog, number = runtime(), next(_run_numbers)
-    with prolog.attached():
-        try:
-            with signal_stack_kept():
-                kind, content = decode(prolog.step(encode(("start", number, module, goal))))
-            while kind == "ask" and answer is not None:
-                kind, content = decode(prolog.step(f"answer({number},{encode(answer(content))})"))
-        finally:
-            prolog.step(f"stop({number})")
+    prolog = runtime()
+    number = next(_run_numbers)
+    try:
+        with signal_stack_kept():
+            kind, content = decode(prolog.step(encode(("create", number, module, goal))))
+        if kind == "created":
+            kind, content = decode(prolog.step(f"start({number})"))
+        while kind == "ask" and answer is not None:
+            kind, content = decode(prolog.step(f"answer({number},{encode(answer(content))})"))
+    finally:
+        prolog.step(f"stop({number})")
+        prolog.forget_working_directory()
     if kind != "done":
         raise PrologError(content)
     return content

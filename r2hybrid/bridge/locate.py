@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
 from r2hybrid.errors import PrologMissingError
 
@@ -20,12 +19,6 @@ _HOW_TO_INSTALL = (
 _PACKAGE = Path(__file__).resolve().parent.parent
 SOURCES = _PACKAGE / "prolog" if (_PACKAGE / "prolog").is_dir() else _PACKAGE.parent / "prolog"
 """Inside the package in a wheel, and beside it in a checkout."""
-
-
-class Installation(NamedTuple):
-    program: str
-    library: str
-    home: str
 
 
 def swipl() -> str:
@@ -42,10 +35,19 @@ def environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name != "SWI_HOME_DIR"}
 
 
-def installation() -> Installation:
+def pyswip_variables() -> dict[str, str]:
+    """Environment variables that lead pyswip to the library of `swipl()`, unless the user has set both already."""
+    if os.environ.get("LIBSWIPL_PATH") and os.environ.get("SWI_HOME_DIR"):
+        return {}
     program = swipl()
     dump = subprocess.run([program, "--dump-runtime-variables"], capture_output=True, text=True, env=environment())
     variables = dict(re.findall(r'^(\w+)="(.*)";$', dump.stdout, re.MULTILINE))
-    if int(variables.get("PLVERSION", 0)) < _OLDEST_VERSION or not variables.get("PLLIBSWIPL"):
-        raise PrologMissingError(f"{program} is too old, or has no shared library. {_HOW_TO_INSTALL}")
-    return Installation(program, variables["PLLIBSWIPL"], variables["PLBASE"])
+    check_version(int(variables.get("PLVERSION", 0)), program)
+    if not variables.get("PLLIBSWIPL"):
+        raise PrologMissingError(f"{program} has no shared library. {_HOW_TO_INSTALL}")
+    return {"LIBSWIPL_PATH": variables["PLLIBSWIPL"], "SWI_HOME_DIR": variables["PLBASE"]}
+
+
+def check_version(version: int, name: str) -> None:
+    if version < _OLDEST_VERSION:
+        raise PrologMissingError(f"{name} is too old. {_HOW_TO_INSTALL}")
