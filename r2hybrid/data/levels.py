@@ -10,13 +10,19 @@ _TRUTHS = {"0": "false", "1": "true"}
 
 def level_matcher(levels: Iterable[Level]) -> Callable[[str], Level]:
     """Gives the level that a text is, or else the only one that it equals but for padding and case, or else None."""
+    exact, alike = level_spellings(levels)
+    return lambda text: exact[text] if text in exact else alike.get(_folded(text))
+
+
+def level_spellings(levels: Iterable[Level]) -> tuple[dict[str, str], dict[str, str]]:
+    """The levels by their exact texts, and those without a look-alike by their stripped and lower-cased texts."""
     known = {level for level in levels if level is not None}
     counts = Counter(map(_folded, known))
     alike = {_folded(level): level for level in known if counts[_folded(level)] == 1}
     exact = {level: level for level in known}
     if known <= set(_TRUTHS.values()):
         exact |= {digit: truth for digit, truth in _TRUTHS.items() if truth in known}
-    return lambda text: exact[text] if text in exact else alike.get(_folded(text))
+    return exact, alike
 
 
 def _folded(text: str) -> str:

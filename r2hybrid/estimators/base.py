@@ -161,7 +161,7 @@ class RuleRegressor(TableRegressor):
         return to_prolog(self.theory_)
 
     def to_sql(self, table: str, dialect: str = "standard") -> str:
-        """One SELECT that adds a column `prediction`. Only dates need the dialect "sqlite"."""
+        """One SELECT that adds a column `prediction`. Only dates and times need the dialect "sqlite"."""
         from r2hybrid.export.sql import to_sql
 
         self._check_fitted()

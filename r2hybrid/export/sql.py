@@ -23,7 +23,7 @@ _NEW_RULE, _NEW_TERM = "\n      ", "\n          "
 
 
 def to_sql(theory: RuleSet, table: str, dialect: str = "standard") -> str:
-    """The table's rows and columns, with a column `prediction`. The dialects differ only in how they read dates."""
+    """The table's rows and columns, with a column `prediction`. The dialects read dates and times differently."""
     if dialect not in DIALECTS:
         raise DataError(f"The dialect must be one of {', '.join(map(repr, DIALECTS))}, but it is {dialect!r}.")
     if not isinstance(table, str) or not table:

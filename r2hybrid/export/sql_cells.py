@@ -3,16 +3,13 @@
 import math
 from functools import cache, cached_property
 
-import numpy as np
-
-from r2hybrid.data.columns import Table, label_of
-from r2hybrid.data.encoding import encode
-from r2hybrid.data.schema import Attribute, Level, Nominal
+from r2hybrid.data.columns import label_of
+from r2hybrid.data.levels import level_spellings
+from r2hybrid.data.schema import SECONDS_A_UNIT, Attribute, Nominal
 from r2hybrid.export.sql_stages import Stages
 from r2hybrid.export.sql_values import identifier, level_name, number, string
 
 DIALECTS = ("standard", "sqlite")
-_TRUTH_SPELLINGS = ("0", "1", "False", "FALSE", "True", "TRUE")
 _LAST_WHITE_SPACE = 0x3000
 _LAST_CAPITAL = 0x1FFFF
 """Unicode has no cased letters beyond its first two planes."""
@@ -32,35 +29,55 @@ class Cells:
         cell = f"t.{identifier(attribute.name)}"  # unqualified, SQLite would take an absent column for a string
         if isinstance(attribute, Nominal):
             return self._stages.define(attribute.name, self._level(cell, attribute))
-        value = _days(cell, self._dialect) if attribute.is_date else _number(cell)
+        if attribute.is_date:
+            value = _days(cell, self._dialect)
+        elif attribute.time_kind:
+            value = self._time(cell, attribute.name, 1e6 * SECONDS_A_UNIT[attribute.time_kind])
+        else:
+            value = _number(cell)
         return self._stages.define(f"raw {attribute.name}", value)
 
+    def _time(self, cell: str, name: str, microseconds_a_unit: float) -> str:
+        """A length of time or a time of day, in the column's unit. A bare number is in that unit already."""
+        text = self._stages.define(f"{name} as text", f"TRIM(CAST({cell} AS VARCHAR))")
+        unit = number(microseconds_a_unit)
+        if self._dialect != "sqlite":
+            is_bare = f"{text} = '' OR TRY_CAST({text} AS DOUBLE) IS NOT NULL"
+            interval = f"CAST(REPLACE(REPLACE({text}, ', ', ' '), '+', '') AS INTERVAL)"
+            return f"CASE WHEN {is_bare} THEN {_number(cell)} ELSE EPOCH_US({interval}) / {unit} END"
+        is_bare = f"{text} NOT GLOB '*[^0-9.e+-]*'"
+        return f"CASE WHEN {is_bare} THEN {_number(cell)} ELSE {self._sqlite_microseconds(name, text)} / {unit} END"
+
+    def _sqlite_microseconds(self, name: str, text: str) -> str:
+        """Takes "1 day, 2:30:00" apart, and gives NULL for other forms. CAST reads the number that starts a text."""
+        day_at = f"INSTR({text}, 'day')"
+        after_days = f"CASE WHEN {day_at} THEN LTRIM(SUBSTR({text}, {day_at}), 'days, +') ELSE {text} END"
+        clock = self._stages.define(f"{name} clock", after_days)
+        days = f"CASE WHEN {day_at} THEN CAST({text} AS REAL) ELSE 0 END"
+        sign = f"CASE WHEN {clock} LIKE '-%' THEN -1 ELSE 1 END"
+        hours = f"ABS(CAST({clock} AS INTEGER))"
+        minutes = f"CAST(SUBSTR({clock}, INSTR({clock}, ':') + 1, 2) AS INTEGER)"
+        seconds = f"CAST(SUBSTR({clock}, INSTR({clock}, ':') + 4) AS REAL)"
+        total = f"86400 * {days} + {sign} * (3600 * {hours} + 60 * {minutes} + {seconds})"
+        is_clock = f"({clock} GLOB '*:[0-9][0-9]' OR {clock} GLOB '*:*:*') AND {clock} NOT GLOB '*[^0-9:.-]*'"
+        return f"CASE WHEN {clock} = '' OR {is_clock} THEN ROUND(({total}) * 1e6) END"
+
     def _level(self, cell: str, attribute: Nominal) -> str:
-        """The level that the text is exactly, or else the one that it is when stripped and lower-cased.
-
-        Both tables of spellings come from asking `encode`, so that SQL follows it.
-        """
-        known = [level for level in attribute.levels if level is not None]
-        spellings = list(dict.fromkeys([*known, *map(_folded, known), *_TRUTH_SPELLINGS]))
-        exact = dict(zip(spellings, _encoded(attribute, spellings), strict=True))
-        padding = " " * (1 + max(map(len, spellings)))  # longer than any level, so never an exact match
-        padded = _encoded(attribute, [spelling + padding for spelling in spellings])
-        loose = {_folded(text): level for text, level in zip(spellings, padded, strict=True) if level != attribute.fill}
-
-        numbers = [text for text in spellings if _is_label_of_number(text) and exact[text] != attribute.fill]
+        """The level that the text is exactly, or else the only one that it equals but for padding and case."""
+        exact, alike = level_spellings(attribute.levels)
+        alike = {_folded(key): level for key, level in alike.items()}
+        numbers = sorted(filter(_is_label_of_number, {*exact, *alike}))
         text = self._stages.define(f"{attribute.name} as text", _text(cell, numbers))
-        level = string(level_name(attribute, attribute.fill))
-        if loose:
-            level = _look_up(self._fold(attribute.name, text, set("".join(loose))), loose, attribute, level)
-        exceptions = {
-            key: meaning for key, meaning in exact.items() if meaning != loose.get(_folded(key), attribute.fill)
-        }
-        return _look_up(text, exceptions, attribute, level) if exceptions else level
+        sql = string(level_name(attribute, attribute.fill))
+        if alike:
+            sql = _look_up(self._fold(attribute.name, text, set("".join(alike))), alike, sql)
+        exceptions = {key: level for key, level in exact.items() if alike.get(_folded(key)) != level}
+        return _look_up(text, exceptions, sql) if exceptions else sql
 
     def _fold(self, name: str, text: str, letters: set[str]) -> str:
         """The name of the text once `_folded`, wherever that holds only these letters.
 
-        SQLite's LOWER knows only ASCII, so each other capital that could matter is replaced by itself.
+        SQLite's LOWER knows only ASCII, so each other capital that could matter gets a REPLACE.
         """
         capitals = [(capital, small) for capital, small in _capitals() if not letters.isdisjoint(small)]
         for count, (capital, small) in enumerate(capitals, 1):
@@ -109,14 +126,9 @@ def _text(cell: str, numbers: list[str]) -> str:
     return f'{text} COLLATE "binary"'
 
 
-def _look_up(subject: str, levels: dict[str, Level], attribute: Nominal, otherwise: str) -> str:
-    cases = " ".join(f"WHEN {string(key)} THEN {string(level_name(attribute, level))}" for key, level in levels.items())
+def _look_up(subject: str, levels: dict[str, str], otherwise: str) -> str:
+    cases = " ".join(f"WHEN {string(key)} THEN {string(level)}" for key, level in sorted(levels.items()))
     return f"CASE {subject} {cases} ELSE {otherwise} END"
-
-
-def _encoded(attribute: Nominal, texts: list[str]) -> list[Level]:
-    positions = encode(Table(np.array(texts, object)[:, None]), [attribute], [0])[0]
-    return [attribute.levels[int(position)] for position in positions]
 
 
 def _folded(text: str) -> str:

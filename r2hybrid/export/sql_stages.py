@@ -22,10 +22,7 @@ class Stages:
         while folded_name(name) in self._taken:
             name += "_"
         self._taken.add(folded_name(name))
-        reads = [token for token in _QUOTED.findall(sql) if token in self._sql]
-        stage = max((self._stage_of[read] + 1 for read in reads), default=0)
-        for read in reads:
-            self._last_read_in[read] = max(self._last_read_in[read], stage)
+        stage = self._place(sql)
         quoted = identifier(name)
         self._sql[quoted] = sql
         self._stage_of[quoted] = stage
@@ -33,9 +30,9 @@ class Stages:
         return quoted
 
     def select(self, sql: str) -> str:
-        """A query for an expression that reads only values of the last stage."""
+        """A query for an expression that reads some of the values."""
         steps, source = [], ""
-        for stage in range(max(self._stage_of.values()) + 1):
+        for stage in range(self._place(sql)):
             kept = [name for name, first in self._stage_of.items() if first < stage < self._last_read_in[name]]
             new = [f"{self._sql[name]} AS {name}" for name, first in self._stage_of.items() if first == stage]
             columns = ",\n      ".join([", ".join(kept), *new] if kept else new)
@@ -43,3 +40,11 @@ class Stages:
             steps.append(f"step{stage} AS (\n    SELECT DISTINCT\n      {columns}{source}\n  )")
             source = f"\n    FROM step{stage}"
         return f"WITH {', '.join(steps)}\n  SELECT {sql}{source}"
+
+    def _place(self, sql: str) -> int:
+        """The first stage that can compute this. What it reads is kept until then."""
+        reads = [token for token in _QUOTED.findall(sql) if token in self._sql]
+        stage = max((self._stage_of[read] + 1 for read in reads), default=0)
+        for read in reads:
+            self._last_read_in[read] = max(self._last_read_in[read], stage)
+        return stage

@@ -1,3 +1,4 @@
+import datetime
 import sqlite3
 from contextlib import closing
 
@@ -6,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from databases import ENGINES, in_duckdb, in_sqlite
+from msgspec.structs import replace
 from theories import random_rows, random_theory
 
 from r2hybrid.data.schema import Nominal, Numeric
@@ -16,6 +18,8 @@ from r2hybrid.theory.features import MAX_DEPTH, OPERATORS, Feature, Operation
 from r2hybrid.theory.rules import Concept, Factor, Interval, Missing, Model, OneOf, Rule, Term
 from r2hybrid.theory.theory import Theory
 
+RUSSIAN = "".join(map(chr, range(ord("а"), ord("я") + 1)))
+pytestmark = pytest.mark.filterwarnings("ignore::r2hybrid.errors.DataWarning")
 each_engine = pytest.mark.parametrize("run", ENGINES)
 
 
@@ -133,6 +137,52 @@ def level_numbers(levels):
     """A theory that predicts the position of the level, of which the last is the stand-in."""
     rules = (when(OneOf("c", (level,)), float(position)) for position, level in enumerate(levels))
     return sum_of([Nominal("c", levels, levels[-1])], *rules)
+
+
+@each_engine
+@pytest.mark.parametrize(
+    ("levels", "cells", "expected"),
+    [
+        (("USA", " japan", None), ["usa", " Usa\t", "JAPAN\r\n", "\xa0japan\u3000", "u sa", "us"], [0, 0, 1, 1, 2, 2]),
+        (("ab", "AB", "ab ", "c"), ["ab", "AB", "ab ", "Ab", " ab", " C"], [0, 1, 2, 3, 3, 3]),
+        (("Öl", "οδός", "İzmir", "k", None), ["öL", "ΟΔΌΣ", "İZMIR", "izmir", "\u212a", "ol"], [0, 1, 2, 4, 3, 4]),
+        (("izmir", "", None), ["İzmir", "IZMIR", "  ", None], [2, 0, 1, 2]),
+        ((RUSSIAN, None), [RUSSIAN.upper(), RUSSIAN[1:]], [0, 1]),
+        (("false", "true", None), [" tRuE ", "False", "1", " 1"], [1, 0, 1, 2]),
+        ((" 4", "x"), [4.0, 5.0], [0, 1]),
+    ],
+)
+def test_case_and_padding_are_ignored_where_one_level_matches(run, levels, cells, expected):
+    theory, frame = level_numbers(levels), pd.DataFrame({"c": cells})
+    assert run(theory, frame)["prediction"].tolist() == theory.predict(frame).tolist() == expected
+
+
+def test_writing_sql_warns_of_nothing(recwarn):
+    to_sql(level_numbers(("a", "A", "b")), "cases")
+    assert not recwarn
+
+
+@each_engine
+def test_durations_are_days(run):
+    lengths = pd.to_timedelta(["0s", "7h 1min 1s", "7h 1min 1.000001s", "400 days 1:00:00.5", "-2h", "45 days", None])
+    attribute = replace(numeric("d"), time_kind="duration")
+    theory = sum_of([attribute], value_of("d"), when(Interval("d", 25_261 / 86_400), 1e3), when(Missing("d"), 7.0))
+    assert_agrees(run, theory, pd.DataFrame({"d": lengths}))
+
+
+@each_engine
+@pytest.mark.parametrize(
+    ("kind", "cells", "expected"),
+    [
+        ("duration", ["36:00", "-6:00:00", "-1 day, 18:00:00", "2 days", "1.5", ""], [1.5, -0.25, -0.25, 2, 1.5, 0.25]),
+        ("duration", [1.5, -2.0, np.nan], [1.5, -2, 0.25]),
+        ("time_of_day", ["9:30", "23:00:36", " 00:00:01.8 ", None], [9.5, 23.01, 0.0005, 0.25]),
+        ("time_of_day", [datetime.time(9, 30), datetime.time(0, 0, 1, 800_000)], [9.5, 0.0005]),
+    ],
+)
+def test_clock_readings_are_in_the_columns_unit(run, kind, cells, expected):
+    theory = sum_of([replace(numeric("d"), time_kind=kind)], value_of("d"))
+    assert run(theory, pd.DataFrame({"d": cells}))["prediction"].tolist() == expected
 
 
 @pytest.mark.parametrize("connect", [sqlite3.connect, duckdb.connect])

@@ -14,6 +14,8 @@ from r2hybrid.query.session import query
 from r2hybrid.theory.explanation import explain
 from r2hybrid.theory.theory import Theory
 
+pytestmark = pytest.mark.filterwarnings("ignore::r2hybrid.errors.DataWarning")
+
 
 def in_prolog(theory, rows):
     solutions = query(theory, "example(Row, _Case, _), predict(_Case, Y)", rows, np.zeros(len(rows)), None)
