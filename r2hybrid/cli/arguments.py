@@ -68,6 +68,7 @@ def _table_input(
     skip_line: Annotated[list[int] | None, Option(min=1, metavar="N", help="Leave out this line of the file.")] = None,
     sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None,
     encoding: Annotated[str | None, Option(metavar="NAME", help="The text's encoding, such as cp1251.")] = None,
+    quotes: Annotated[bool, Option("--quotes/--no-quotes", help='Whether " encloses a cell, or is a letter.')] = True,
 ) -> TableInput:
     options = {
         "separator": separator,
@@ -79,6 +80,7 @@ def _table_input(
         "skip_lines": skip_line or (),
         "sheet": sheet,
         "encoding": encoding,
+        "quotes": quotes,
     }
     return TableInput(table, data, options)
 

@@ -1,15 +1,22 @@
 """What `fit` and `compare` say about the table that they were given."""
 
+import numpy as np
 import pandas as pd
 
 from r2hybrid.cli.examples import Examples
 from r2hybrid.cli.terminal import counted, say
-from r2hybrid.data.encoding import FEW_LEVELS, MIN_LEVEL_ROWS
-from r2hybrid.theory.text import name_text
+from r2hybrid.data.columns import Numbers, column_of
+from r2hybrid.data.encoding import MIN_LEVEL_ROWS
+from r2hybrid.data.schema import FEW_LEVELS
+from r2hybrid.theory.text import name_text, unit_text
 
 _LISTED_COLUMNS = 100
 _LISTED_LEVELS = 4
 _NAME_WIDTH = 30
+_LEAST_DISTINCT = 10
+"""Among fewer values, one that stands apart is likely to be a real setting."""
+_STEPS_APART = 3
+"""A stand-in lies at least this many of the mean steps between distinct values away from them."""
 
 
 def describe(examples: Examples) -> None:
@@ -25,9 +32,35 @@ def describe(examples: Examples) -> None:
     for name, text in lines:
         say(f"  {name_text(name):<{width}}  {text}")
     if kinds := [dtype.kind for dtype in X.dtypes.iloc[_LISTED_COLUMNS:]]:
-        numbers, dates = kinds.count("f"), kinds.count("M")
+        numbers, dates = kinds.count("f") + kinds.count("m"), kinds.count("M")
         say(f"  and {len(kinds):,} more: {numbers:,} of numbers, {dates:,} of dates, {kinds.count('O'):,} of levels")
+    for cells in (*(X[name] for name in X), y):
+        if cells.dtype.kind in "fM" and (value := _likely_stand_in(cells)) is not None:
+            text, rows = _value_text(value), counted(int((cells == value).sum()), "row")
+            fact = f"{name_text(cells.name)} is {text} on {rows}, far from its other values."
+            say(f"{fact} If that marks a gap, add --missing {text}.")
     say("")
+
+
+def _likely_stand_in(cells: pd.Series) -> float | pd.Timestamp | None:
+    """A repeated extreme that lies farther from its neighbour than the middle half of the rest is wide.
+
+    A column's only negative value need not lie so far.
+    """
+    for end in (cells.min(), cells.max()):
+        is_end = cells == end
+        if is_end.sum() < 2:
+            continue
+        rest = cells[~is_end].dropna()
+        if rest.nunique() < _LEAST_DISTINCT:
+            continue
+        gap = min(abs(end - rest.min()), abs(end - rest.max()))
+        low, high = rest.quantile([0.25, 0.75])
+        step = (rest.max() - rest.min()) / rest.nunique()
+        is_lone_negative = cells.dtype.kind == "f" and end < 0 <= rest.min()
+        if gap > _STEPS_APART * step and (is_lone_negative or gap > high - low):
+            return end
+    return None
 
 
 def _kind_text(cells: pd.Series) -> str:
@@ -44,8 +77,15 @@ def _kind_text(cells: pd.Series) -> str:
 
 
 def _range_text(cells: pd.Series) -> str:
-    ends = cells.min(), cells.max()
-    return " to ".join(str(end.date()) if isinstance(end, pd.Timestamp) else f"{end:.10g}" for end in ends)
+    column = column_of(cells, str(cells.name))
+    assert isinstance(column, Numbers)
+    ends = (cells.min(), cells.max()) if column.is_date else (np.nanmin(column.values), np.nanmax(column.values))
+    unit = unit_text(column.spelling.time_kind, column.spelling.unit)
+    return f"{' to '.join(map(_value_text, ends))} {unit}".rstrip()
+
+
+def _value_text(value: float | pd.Timestamp) -> str:
+    return str(value.date()) if isinstance(value, pd.Timestamp) else f"{value:.10g}"
 
 
 def _levels_text(cells: pd.Series) -> str:

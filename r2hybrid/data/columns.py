@@ -1,4 +1,4 @@
-"""Arrays, pandas frames and polars frames, seen alike as columns of numbers or of labels."""
+"""Arrays, Arrow tables, and pandas and polars frames, seen alike as columns of numbers or of labels."""
 
 import datetime
 import numbers
@@ -8,9 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from r2hybrid.data.schema import Floats
+from r2hybrid.data.notes import noted_spelling
+from r2hybrid.data.parsing.column import Conventions
+from r2hybrid.data.parsing.dates import parse_dates
+from r2hybrid.data.parsing.texts import spread_over_rows
+from r2hybrid.data.schema import SECONDS_A_UNIT, Floats, Spelling, TimeKind
 from r2hybrid.errors import CellTypeError, DataError
 
 MICROSECONDS_A_DAY = 86_400e6
@@ -20,9 +25,16 @@ class Numbers(NamedTuple):
     values: Floats
     """NaN where missing."""
     is_date: bool = False
+    spelling: Spelling = Spelling()
 
     def take(self, rows: Any) -> "Numbers":
-        return Numbers(self.values[rows], self.is_date)
+        return Numbers(self.values[rows], self.is_date, self.spelling)
+
+    def counted_as(self, time_kind: TimeKind | None) -> Floats:
+        """The values, with lengths of time in the unit of this kind. Whole microseconds keep that exact."""
+        if self.spelling.time_kind is None or _microseconds(self.spelling.time_kind) == _microseconds(time_kind):
+            return self.values
+        return np.round(self.values * _microseconds(self.spelling.time_kind)) / _microseconds(time_kind)
 
 
 class Labels(NamedTuple):
@@ -31,9 +43,11 @@ class Labels(NamedTuple):
     labels: list[str]
     declared: bool = False
     """Whether the user's type says that these are categories, whatever they look like."""
+    is_ordered: bool = False
+    """Whether that type also says that `labels` run from the lowest to the highest."""
 
     def take(self, rows: Any) -> "Labels":
-        return Labels(self.codes[rows], self.labels, self.declared)
+        return self._replace(codes=self.codes[rows])
 
 
 class Table:
@@ -42,6 +56,11 @@ class Table:
     def __init__(self, source: Any, reports_unseen: bool = True) -> None:
         self.reports_unseen = reports_unseen
         """Whether encoding warns of levels that the model does not know."""
+        self.parsed: dict[int, Numbers | Labels] = {}
+        """What training found each column of text to be, so that all folds take it alike."""
+        self.conventions: Conventions | None = None
+        """How its text writes numbers, once a column has needed that."""
+        source = in_memory(source)
         is_frame = hasattr(source, "columns")
         if not is_frame and not isinstance(source, np.ndarray):
             source = np.asarray(source, dtype=object)
@@ -77,23 +96,51 @@ class Table:
         return column_of(cells, self.name(position))
 
 
+def in_memory(source: Any) -> Any:
+    """An Arrow table or a lazy polars frame as a frame with rows. Anything else stays as it is."""
+    if isinstance(source, np.ndarray | pd.DataFrame):
+        return source
+    if isinstance(source, pa.Table | pa.RecordBatch):
+        return source.to_pandas()
+    if type(source).__name__ == "LazyFrame":
+        return source.collect()
+    if hasattr(source, "columns") and not hasattr(source, "to_series"):
+        kind = f"{type(source).__module__.partition('.')[0]} {type(source).__name__}"
+        raise DataError(f"A {kind} cannot be read. Convert it to a pandas or polars frame, or an Arrow table.")
+    return source
+
+
 def column_of(cells: Any, name: str) -> Numbers | Labels:
     """Convert a one-dimensional array, or a pandas or polars series."""
     if isinstance(cells, pd.Series):
-        dtype = cells.dtype
-        if isinstance(dtype, pd.CategoricalDtype):
-            categorical = cells.array
-            return Labels(categorical.codes, [label_of(value) for value in dtype.categories.tolist()], declared=True)
-        if isinstance(dtype, np.dtype):
-            return _from_array(cells.values, name)
-        if dtype.kind in "iuf":
-            return Numbers(cells.to_numpy(np.float64, na_value=np.nan))
-        return _from_objects(cells, name)
+        return _from_pandas(cells, name)
     if isinstance(cells, np.ndarray):
         return _from_array(cells, name)
+    if str(cells.dtype).startswith("Enum"):
+        codes = cells.to_physical().cast(int).fill_null(-1).to_numpy()
+        return Labels(codes, cells.dtype.categories.to_list(), declared=True, is_ordered=True)
     column = _from_array(cells.to_numpy(), name)
-    declared = str(cells.dtype).startswith(("Categorical", "Enum"))
+    declared = str(cells.dtype).startswith("Categorical")
     return column._replace(declared=True) if declared and isinstance(column, Labels) else column
+
+
+def numbers_of(values: NDArray[Any], spelling: Spelling) -> Numbers:
+    """Numbers, datetimes or timedeltas in the units that theories use."""
+    if values.dtype.kind == "m":
+        time_kind = spelling.time_kind or "duration"
+        unit = np.timedelta64(int(SECONDS_A_UNIT[time_kind]), "s")
+        return Numbers(values / unit, spelling=spelling._replace(time_kind=time_kind))
+    if spelling.time_kind:  # the column has since been turned into something else
+        spelling = Spelling()
+    if values.dtype.kind == "M":
+        return Numbers(days_of(values), True, spelling)
+    return Numbers(values.astype(np.float64, copy=False), False, spelling)
+
+
+def periods_as_written(periods: pd.Series) -> pd.Series:
+    """As a text file has them: years are numbers, and any other period is a text such as "2024Q1"."""
+    is_year = isinstance(periods.dtype.freq, pd.offsets.YearEnd)
+    return (periods.dt.year if is_year else periods.astype(str).astype(object)).where(periods.notna())
 
 
 def label_of(value: Any) -> str:
@@ -113,26 +160,40 @@ def days_of(stamps: NDArray[np.datetime64]) -> Floats:
 
 
 def parse_days(values: Any) -> Floats:
-    """Days since 1970-01-01 of date objects or ISO 8601 texts, with NaN for anything else."""
-    stamps = pd.to_datetime(pd.Index(values, dtype=object), utc=True, errors="coerce", format="ISO8601")
-    return days_of(stamps.tz_localize(None).to_numpy())
+    """Days since 1970-01-01 of date objects or of texts that start with the year, with NaN for anything else."""
+    return days_of(parse_dates(pa.array(map(str, values), pa.string()), "ymd"))
 
 
-def spread_over_rows(values: Floats, codes: NDArray[np.integer]) -> Floats:
-    """Each row's value, given the values of the distinct cells."""
-    return np.append(values, np.nan)[codes]
+def _microseconds(time_kind: TimeKind | None) -> float:
+    return 1e6 * SECONDS_A_UNIT[time_kind or "duration"]
+
+
+def _from_pandas(cells: pd.Series, name: str) -> Numbers | Labels:
+    dtype = cells.dtype
+    if isinstance(dtype, np.dtype):
+        if dtype.kind in "fmM":
+            return numbers_of(cells.values, noted_spelling(cells))
+        return _from_array(cells.values, name)
+    if isinstance(dtype, pd.CategoricalDtype):
+        labels = [label_of(value) for value in dtype.categories.tolist()]
+        return Labels(cells.array.codes, labels, declared=True, is_ordered=bool(dtype.ordered))
+    if isinstance(dtype, pd.ArrowDtype) and (dtype.kind == "m" or pa.types.is_dictionary(dtype.pyarrow_dtype)):
+        return _from_pandas(pa.array(cells).to_pandas(), name)
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return _from_array(cells.dt.tz_convert(None).to_numpy(), name)
+    if isinstance(dtype, pd.PeriodDtype):
+        return _from_pandas(periods_as_written(cells), name)
+    if dtype.kind in "iuf":
+        return Numbers(cells.to_numpy(np.float64, na_value=np.nan))
+    return _from_objects(cells, name)
 
 
 def _from_array(cells: NDArray[Any], name: str) -> Numbers | Labels:
     kind = cells.dtype.kind
-    if kind in "fiu":
-        return Numbers(cells.astype(np.float64, copy=False))
+    if kind in "fiumM":
+        return numbers_of(cells, Spelling())
     if kind == "b":
         return Labels(cells.astype(np.int8), ["false", "true"], declared=True)
-    if kind == "M":
-        return Numbers(days_of(cells), is_date=True)
-    if kind == "m":
-        return Numbers(cells / np.timedelta64(1, "D"))
     if kind == "c":
         raise DataError(f"Complex data not supported: column {name!r}.")
     return _from_objects(cells.astype(object, copy=False), name)
@@ -147,6 +208,8 @@ def _from_objects(cells: Any, name: str) -> Numbers | Labels:
         ) from None
     values = distinct.tolist()
     kinds = set(map(type, values))
+    if kinds == {np.timedelta64}:  # NumPy counts these among its integers
+        return _from_array(spread_over_rows(np.array(values), codes), name)
     if all(issubclass(kind, numbers.Real | Decimal) and kind is not bool for kind in kinds):
         return Numbers(spread_over_rows(np.array(values, dtype=np.float64), codes))
     if all(issubclass(kind, datetime.date | np.datetime64) for kind in kinds):

@@ -4,14 +4,21 @@ import math
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
-from r2hybrid.data.columns import Labels, Numbers, Table, column_of, label_of, parse_days, spread_over_rows
-from r2hybrid.data.levels import level_matcher
-from r2hybrid.data.schema import Attribute, Floats, Level, Nominal, Numeric
+from r2hybrid.data.columns import Labels, Numbers, Table, column_of, label_of, numbers_of
+from r2hybrid.data.frame_text import parsed_amounts, parsed_as, training_column
+from r2hybrid.data.levels import level_matcher, plain_levels
+from r2hybrid.data.parsing import missing
+from r2hybrid.data.parsing.column import RowName
+from r2hybrid.data.parsing.faults import each_column
+from r2hybrid.data.parsing.units import is_same_unit
+from r2hybrid.data.schema import FEW_LEVELS, Attribute, Floats, Level, Nominal, Numeric, Spelling
 from r2hybrid.errors import DataError, DataWarning
 
 MAX_COLUMNS = 50_000
@@ -19,16 +26,13 @@ MAX_MAGNITUDE = 1e100
 """Products of three such numbers still fit in a float."""
 MAX_LEVELS = 250
 """Beyond these commonest ones, levels count as missing."""
-FEW_LEVELS = 32
 MIN_LEVEL_ROWS = 3
 """In a column with more than a few levels, rarer ones count as missing. So identifiers are never memorised."""
 _MEDIAN_SAMPLE = 20_000
 
-RowName = Callable[[int], str]
-
 
 def learn_schema(
-    table: Table, rows: Any = slice(None), map_columns: Callable[..., Iterable[Attribute]] = map
+    table: Table, rows: Any = slice(None), map_columns: Callable[..., Iterable[Any]] = map
 ) -> tuple[tuple[Attribute, ...], Floats]:
     """Describe and encode the chosen rows of a training table. Missing numbers are NaN."""
     if table.n_columns > MAX_COLUMNS:
@@ -37,37 +41,56 @@ def learn_schema(
     matrix = np.empty((table.n_columns, n_rows))
 
     def learn(position: int) -> Attribute:
-        name, column = table.name(position), table.column(position).take(rows)
+        name, column = table.name(position), training_column(table, position).take(rows)
         if isinstance(column, Labels):
-            if not _is_numbers_as_text(column):
-                attribute = _describe_levels(name, column)
-                matrix[position] = _level_positions(attribute, column)
-                return attribute
-            matrix[position] = _parse(column, name, row_name, advice=" Make the column categorical if it holds levels.")
-            return describe_numbers(name, matrix[position], row_name)
+            attribute = _describe_levels(name, column)
+            matrix[position] = _level_positions(attribute, column)
+            return attribute
         matrix[position] = column.values
-        return describe_numbers(name, matrix[position], row_name, column.is_date)
+        return with_spelling(describe_numbers(name, matrix[position], row_name, column.is_date), column.spelling)
 
-    return tuple(map_columns(learn, range(table.n_columns))), matrix
+    return tuple(each_column(learn, range(table.n_columns), map_columns)), matrix
 
 
 def encode(table: Table, attributes: Sequence[Attribute], positions: Iterable[int], rows: Any = slice(None)) -> Floats:
     """Encode some rows of the table's columns at `positions` as training did. Missing numbers are NaN."""
     n_rows, row_name = _chosen(table, rows)
     matrix = np.empty((len(attributes), n_rows))
-    for out, attribute, position in zip(matrix, attributes, positions, strict=True):
-        column = table.column(position).take(rows)
+
+    def fill(task: tuple[Floats, Attribute, int]) -> None:
+        out, attribute, position = task
+        column = (table.parsed.get(position) or table.column(position)).take(rows)
         if isinstance(attribute, Nominal):
             out[:] = _level_positions(attribute, column, row_name if table.reports_unseen else None)
-        elif isinstance(column, Labels):
-            out[:] = _parse(column, attribute.name, row_name, attribute.is_date)
-        elif column.is_date != attribute.is_date and not np.isnan(column.values).all():
-            expected, found = ("dates", "numbers") if attribute.is_date else ("numbers", "dates")
-            raise DataError(f"Column {attribute.name!r} held {expected} in training, but holds {found} here.")
         else:
-            out[:] = column.values
+            numbers = parsed_as(attribute, column, table, row_name) if isinstance(column, Labels) else column
+            out[:] = _values_as(attribute, numbers)
+
+    each_column(fill, zip(matrix, attributes, positions, strict=True))
     refuse_huge(matrix, attributes, row_name)
     return matrix
+
+
+def _values_as(attribute: Numeric, column: Numbers) -> Floats:
+    spelling = column.spelling
+    found = "dates" if column.is_date else "durations" if spelling.time_kind else spelling.unit or "numbers"
+    is_alike = column.is_date == attribute.is_date
+    if attribute.unit and found != "numbers":
+        is_alike = is_same_unit(attribute.unit, found)
+    if not is_alike and not np.isnan(column.values).all():
+        expected = "dates" if attribute.is_date else attribute.unit or "numbers"
+        raise DataError(f"Column {attribute.name!r} held {expected} in training, but holds {found} here.")
+    values = column.counted_as(attribute.time_kind)
+    return np.where(np.isin(values, missing_values(attribute)), np.nan, values) if attribute.missing_marks else values
+
+
+@lru_cache(maxsize=MAX_COLUMNS)
+def missing_values(attribute: Numeric) -> tuple[float, ...]:
+    """The numbers that stand for a gap in this column, in its own unit."""
+    dtype_kind = "M" if attribute.is_date else "m" if attribute.time_kind else "f"
+    marked = missing.mark_values(attribute.missing_marks, dtype_kind, attribute.notation)
+    values = numbers_of(marked, Spelling(attribute.time_kind)).values
+    return tuple(values[~np.isnan(values)].tolist())
 
 
 def _chosen(table: Table, rows: Any) -> tuple[int, RowName]:
@@ -77,14 +100,27 @@ def _chosen(table: Table, rows: Any) -> tuple[int, RowName]:
 
 def encode_vector(cells: Any, name: str, row_name: RowName) -> Floats:
     """A target or weights: numbers, none of them missing or infinite."""
-    column = column_of(cells, name)
-    if isinstance(column, Numbers) and column.is_date:
-        raise DataError(f"Column {name!r} holds dates, but it must hold numbers.")
-    values = _parse(column, name, row_name) if isinstance(column, Labels) else column.values
+    values = _amounts(cells, name, row_name).values
     if not np.abs(values).max(initial=0.0) <= MAX_MAGNITUDE:
         _refuse_huge_cell(values, name, row_name)
         raise DataError(f"Column {name!r}, {row_name(int(np.isnan(values).argmax()))}: the value is missing (NaN).")
     return np.ascontiguousarray(values)
+
+
+def spelling_of_vector(cells: Any, name: str) -> Spelling:
+    """How the cells that `encode_vector` has accepted were written."""
+    return _amounts(cells if hasattr(cells, "to_numpy") else np.asarray(cells), name, str).spelling
+
+
+def _amounts(cells: Any, name: str, row_name: RowName) -> Numbers:
+    column = column_of(cells, name)
+    if isinstance(column, Numbers) and column.is_date:
+        raise DataError(f"Column {name!r} holds dates, but it must hold numbers.")
+    return parsed_amounts(name, column, row_name) if isinstance(column, Labels) else column
+
+
+def with_spelling(attribute: Numeric, spelling: Spelling) -> Numeric:
+    return replace(attribute, **spelling._asdict())
 
 
 def describe_numbers(name: str, values: Floats, row_name: RowName = str, is_date: bool = False) -> Numeric:
@@ -125,41 +161,16 @@ def _refuse_huge_cell(values: Floats, name: str, row_name: RowName) -> None:
         raise DataError(f"Column {name!r}, {row_name(position)}: {fault}.")
 
 
-def _as_numbers(labels: list[str]) -> Floats:
-    return np.array([_as_number(label) for label in labels], dtype=np.float64)
-
-
-def _as_number(label: str) -> float:
-    try:
-        return float(label) if "_" not in label else np.nan
-    except ValueError:
-        return np.nan
-
-
-def _is_numbers_as_text(column: Labels) -> bool:
-    """Whether a column is mostly numbers, too many to be the names of levels."""
-    if column.declared or len(column.labels) <= FEW_LEVELS:
-        return False
-    return bool(np.isfinite(_as_numbers(column.labels[:1000])).mean() > 0.5)
-
-
-def _parse(column: Labels, name: str, row_name: RowName, is_date: bool = False, advice: str = "") -> Floats:
-    values = spread_over_rows(parse_days(column.labels) if is_date else _as_numbers(column.labels), column.codes)
-    for position in np.flatnonzero(np.isnan(values) & (column.codes >= 0)).tolist():
-        text = column.labels[column.codes[position]]
-        if text.strip().lower() not in ("", "nan"):
-            expected = "an ISO 8601 date" if is_date else "a number"
-            raise DataError(f"Column {name!r}, {row_name(position)}: {text!r} is not {expected}.{advice}")
-    return values
-
-
 def _describe_levels(name: str, column: Labels) -> Nominal:
     counts = np.bincount(column.codes.astype(np.intp) + 1, minlength=len(column.labels) + 1)[1:]
-    least = MIN_LEVEL_ROWS if np.count_nonzero(counts) > FEW_LEVELS else 1
     rows: Counter[str] = Counter()
-    for position in np.flatnonzero(counts >= least).tolist():
-        rows[column.labels[position]] += int(counts[position])
-    commonest = sorted(rows, key=lambda label: (-rows[label], label))[:MAX_LEVELS]
+    meanings = column.labels if column.declared else plain_levels(column.labels)
+    for level, count in zip(meanings, counts.tolist(), strict=True):
+        if count and level is not None:
+            rows[level] += count
+    least = MIN_LEVEL_ROWS if len(rows) > FEW_LEVELS else 1
+    frequent = [level for level, count in rows.items() if count >= least]
+    commonest = sorted(frequent, key=lambda level: (-rows[level], level))[:MAX_LEVELS]
     levels: tuple[Level, ...] = tuple(sorted(commonest))
     level_of = level_matcher(levels)
     if counts[[level_of(label) is not None for label in column.labels]].sum() < len(column.codes):
@@ -174,13 +185,17 @@ def _level_positions(attribute: Nominal, column: Numbers | Labels, row_name: Row
         column = Labels(codes, [label_of(value) for value in distinct.tolist()])
     levels = list(map(level_matcher(attribute.levels), column.labels))
     if row_name and None in levels:
-        _report_unseen(attribute, column, [level is None for level in levels], row_name)
+        _report_unseen(attribute, column, levels, row_name)
     position_of = {level: position for position, level in enumerate(attribute.levels)}
     position_of[None] = position_of[attribute.fill]
     return np.array([position_of[level] for level in (*levels, None)], dtype=np.float64)[column.codes]
 
 
-def _report_unseen(attribute: Nominal, column: Labels, is_unseen: list[bool], row_name: RowName) -> None:
+def _report_unseen(attribute: Nominal, column: Labels, levels: list[Level], row_name: RowName) -> None:
+    is_unseen = [
+        level is None and label.strip() not in missing.AMONG_LEVELS
+        for level, label in zip(levels, column.labels, strict=True)
+    ]
     for row in np.flatnonzero(np.array([*is_unseen, False])[column.codes])[:1]:
         message = (
             f"Column {attribute.name!r}, {row_name(row)}: the model does not know {column.labels[column.codes[row]]!r}."

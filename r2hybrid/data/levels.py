@@ -1,9 +1,11 @@
 """Which of a model's levels a text counts as. The SQL and Prolog views follow the same rule."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
-from r2hybrid.data.schema import Level
+from r2hybrid.data.parsing.missing import AMONG_LEVELS
+from r2hybrid.data.schema import FEW_LEVELS, Level
 
 _TRUTHS = {"0": "false", "1": "true"}
 
@@ -23,6 +25,19 @@ def level_spellings(levels: Iterable[Level]) -> tuple[dict[str, str], dict[str, 
     if known <= set(_TRUTHS.values()):
         exact |= {digit: truth for digit, truth in _TRUTHS.items() if truth in known}
     return exact, alike
+
+
+def plain_levels(texts: Iterable[str], marks: Collection[str] = AMONG_LEVELS) -> list[Level]:
+    """The levels that training takes these texts for: without padding, None for a mark, and "true" for "TRUE"."""
+    levels = [None if text in marks else text for text in map(str.strip, texts)]
+    if all(level is None or level.lower() in _TRUTHS.values() for level in levels):
+        return [level and level.lower() for level in levels]
+    return levels
+
+
+def are_codes(texts: Collection[object]) -> bool:
+    """Whether these distinct texts are a few whole numbers. Stored as text by choice, those are meant as levels."""
+    return len(texts) <= FEW_LEVELS and all(re.fullmatch(r"-?\d+", str(text)) for text in texts)
 
 
 def _folded(text: str) -> str:

@@ -1,6 +1,6 @@
 """What training saw of each column."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -12,6 +12,17 @@ Level = str | None
 TimeKind = Literal["duration", "time_of_day"]
 SECONDS_A_UNIT: dict[TimeKind, float] = {"duration": 86_400.0, "time_of_day": 3_600.0}
 """A duration is a number of days, and a time of day a number of hours since midnight."""
+FEW_LEVELS = 32
+"""A column with no more distinct texts than this may well hold levels, whatever they look like."""
+
+
+class Spelling(NamedTuple):
+    """How a column's cells were written. `Numeric` keeps these fields, and explains them."""
+
+    time_kind: TimeKind | None = None
+    unit: str = ""
+    notation: str = ""
+    missing_marks: tuple[str, ...] = ()
 
 
 class Numeric(Struct, frozen=True, tag="numeric", forbid_unknown_fields=True):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from r2hybrid.data.columns import Table
-from r2hybrid.data.encoding import encode_vector, learn_schema
+from r2hybrid.data.encoding import encode_vector, learn_schema, spelling_of_vector, with_spelling
 from r2hybrid.data.schema import Floats
 from r2hybrid.errors import DataError
 from r2hybrid.estimators.copies import Positions, originals
@@ -28,6 +28,7 @@ class Examples:
         self.table = table
         self.name = _name_of(y, "y")
         self.y = _per_row(table, y, self.name)
+        self._spelling = spelling_of_vector(y, self.name)
         self.weights = None if sample_weight is None else _checked_weights(table, sample_weight)
         self.rows: Any = slice(None) if self.weights is None or self.weights.all() else self.weights.nonzero()[0]
         self.originals: Positions | None = None
@@ -48,7 +49,9 @@ class Examples:
             # Single precision hides the rounding in a rescaling, which could otherwise tip a close decision.
             weights[:] = np.maximum(self.weights[rows] / self.weights[rows].max(), _LEAST_WEIGHT).astype(np.float32)
             weights /= weights.mean()
-        return Training(*learn_schema(self.table, rows, mapper), self.name, y, weights)
+        training = Training(*learn_schema(self.table, rows, mapper), self.name, y, weights)
+        training.target = with_spelling(training.target, self._spelling)
+        return training
 
     def screened(self, mapper: Mapper = map) -> tuple["Examples", Training]:
         """These examples without mistyped targets, and with each copy's weight moved to its original."""

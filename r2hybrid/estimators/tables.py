@@ -9,7 +9,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
-from r2hybrid.data.columns import Table
+from r2hybrid.data.columns import Table, in_memory
 from r2hybrid.errors import DataError
 from r2hybrid.estimators.examples import Examples
 
@@ -60,6 +60,7 @@ class TableRegressor(RegressorMixin, BaseEstimator):
 
 
 def _table(X: Any) -> Table:
+    X = in_memory(X)
     if not hasattr(X, "columns") and not (type(X) is np.ndarray and X.ndim == 2):
         rows = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
         if np.ma.isMaskedArray(rows):

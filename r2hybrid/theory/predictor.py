@@ -28,7 +28,9 @@ class Predictor:
         self._inputs = theory.inputs
         used = {attribute.name for attribute in self._inputs}
         self.positions = np.flatnonzero([attribute.name in used for attribute in theory.attributes])
-        self._all_plain_numbers = all(isinstance(a, Numeric) and not a.is_date for a in self._inputs)
+        self._all_plain_numbers = all(
+            isinstance(a, Numeric) and not (a.is_date or a.missing_marks) for a in self._inputs
+        )
 
     def encode(self, X: Any) -> Floats:
         table = Table(X)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from r2hybrid.data.columns import MICROSECONDS_A_DAY
-from r2hybrid.data.schema import Attribute, Level, Nominal, Numeric
+from r2hybrid.data.schema import Attribute, Level, Nominal, Numeric, TimeKind
 from r2hybrid.theory.features import Expression, Operation
 from r2hybrid.theory.rules import Concept, Condition, Factor, Limit, Missing, Model, OneOf, Rule, Term
 from r2hybrid.theory.ruleset import RuleSet
@@ -19,6 +19,7 @@ _ROUNDING = 2e-4
 """The share of the target's spread that rounding the printed coefficients may cost."""
 _FEW_LEVELS = 5
 _PLAIN = re.compile(r"[^\W\d]\w*(\([\w,]+\))?")
+_TIME_UNITS = {"duration": "days", "time_of_day": "hours since midnight"}
 _COMBINATIONS = {
     "sum": "Every rule that applies adds its value.",
     "best": "Of the rules that apply, the one with the lowest MAD predicts.",
@@ -48,6 +49,11 @@ def value_text(attribute: Numeric, value: float) -> str:
         return number_text(value)
     stamp = np.datetime_as_string(np.datetime64(round(value * MICROSECONDS_A_DAY), "us"), unit="auto")
     return str(stamp).replace("T", " ")
+
+
+def unit_text(time_kind: TimeKind | None, unit: str) -> str:
+    """What a column's numbers count, or nothing."""
+    return _TIME_UNITS[time_kind] if time_kind else "".join(filter(str.isprintable, unit))
 
 
 def expression_text(expression: Expression, nested: bool = False) -> str:
@@ -141,6 +147,9 @@ class Wording:
             notes.append("In a rule's formula, a value beyond that rule's limits counts as the nearest limit.")
         if any(self._numeric(name).is_date for model in models for name in model.attributes):
             notes.append("A difference of dates is in days.")
+        for attribute in (theory.target, *theory.inputs):
+            if isinstance(attribute, Numeric) and (unit := unit_text(attribute.time_kind, attribute.unit)):
+                notes.append(f"{name_text(attribute.name)} is in {unit.removesuffix('.')}.")
         if theory.limits:
             notes.append("The prediction is held between {} and {}.".format(*map(number_text, theory.limits)))
         return notes

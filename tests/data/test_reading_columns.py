@@ -1,5 +1,7 @@
 """What cells mean: numbers, dates, levels and missing values."""
 
+import datetime
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -40,6 +42,10 @@ def streamed(path, attribute):
         (["1'234.5", "12,34,567"], [1234.5, 1234567]),
         (["−1.5", "(2.5)", "3.5-", "+4", "1E3", "5."], [-1.5, -2.5, -3.5, 4, 1000, 5]),
         (["$1,200.50", "-$3"], [1200.5, -3]),
+        (["861 CC", "1,200.5 CC", "0"], [861, 1200.5, 0]),
+        (["1 year", "2 years"], [1, 2]),
+        (["-3.5°C", "1e2°C"], [-3.5, 100]),
+        (["5,5 l/100km", "7 l/100km"], [5.5, 7]),
         (["12.5%", "7 %"], [0.125, 0.07]),
         (["1", "", "NA", "?", "n/a", "#DIV/0!", "-", "None", " 2 "], [1, *[np.nan] * 7, 2]),
     ],
@@ -75,7 +81,12 @@ def test_the_rest_of_the_table_settles_the_decimal_mark(saved, cell, separator, 
         (["1", "2", "about 3"], "line 4: 'about 3' is not a number.*--missing.*--nominal"),
         (["1.5", "2.5", "3,5"], "line 4: '3,5' is written in another way"),
         (["$1", "$2", "€3"], "line 4: '€3' is not a number"),
-        ([f"{n} kg" for n in range(40)], "line 2: '0 kg' has other signs.*--nominal"),
+        ([f"{n} kg" for n in range(40)] + ["3 lb"], "line 42: '3 lb' is not a number of kg.*--nominal"),
+        ([f"{n} kg" for n in range(40)] + ["300"], "line 42: '300' is not a number of kg"),
+        ([f"USD {n}.50" for n in range(40)], "line 2: 'USD 0.50' has other signs.*--nominal"),
+        ([f"2024-01-31 09:{n:02} EST" for n in range(40)], "line 2: .* is a date or time in an unknown spelling"),
+        ([f"3. März {1980 + n}" for n in range(40)], "line 2: .* is a date or time in an unknown spelling"),
+        (["1", "2", "3", "lost", "n.d."], "'lost' is not a number, nor is 'n.d.'"),
         (["2024-01-31", "2024-02-01", "2024-02-30"], "line 4: '2024-02-30' is not a date"),
         (["31/01/2024", "30/01/2024", "01/29/2024"], "line 4: '01/29/2024' is written in another way"),
     ],
@@ -102,6 +113,12 @@ def test_further_marks_for_missing(saved):
         ["31.01.2024", "1.2.2024"],
         ["31 Jan 2024", "01-Feb-24"],
         ["January 31, 2024", "Feb 1, 2024"],
+        ["2024-01-31 00:00:00 UTC", "2024-01-31 19:00:00.000 -0500"],
+        ["2024-01-31T05:30:00+05:30", "2024-02-01T00:00:00"],
+        ["Wed, 31 Jan 2024 00:00:00 GMT", "Thursday, February 1st, 2024"],
+        ["Wed Jan 31 00:00:00 2024", "Thu Feb  1 00:00:00 UTC 2024"],
+        ["31JAN2024", "01FEB2024:00:00:00"],
+        ["31/01/2024 01:00 +01:00", "01/02/2024 12:00 AM"],
         ["2024-01-31T02:00:00+02:00", "2024-02-01T00:00:00Z"],
     ],
 )
@@ -146,6 +163,9 @@ def test_a_stream_keeps_to_one_notation(saved, monkeypatch):
         (["TRUE", "true", "False"], ["true", "true", "false"]),
         ([" a ", "e\u0301", "None", "NA", "?"], ["a", "é", "None", None, None]),
         (["1Story", "2Story"], ["1Story", "2Story"]),
+        (["2WD", "4WD"], ["2WD", "4WD"]),
+        (["4th", "5th"], ["4th", "5th"]),
+        (["4 cyl", "6 cyl", "rotary"], ["4 cyl", "6 cyl", "rotary"]),
     ],
 )
 def test_levels(saved, cells, levels):
@@ -163,3 +183,65 @@ def test_letter_case_never_takes_another_of_the_models_columns(saved):
     assert streamed(saved(["5"]), upper) == [5]
     with open_table(saved(["5"]), Options(), print) as file, pytest.raises(DataError, match="no column 'A'"):
         file.read_as([upper], others=["a"])
+
+
+@pytest.mark.parametrize(
+    ("cell", "day"),
+    [
+        *(
+            (cell, "2024-04-01")
+            for cell in ("2024Q2", "2024-Q2", "Q2 2024", "2024-04", "04/2024", "Apr 2024", "Apr-24")
+        ),
+        ("2024-W14", "2024-04-01"),
+        ("2024-04-01/2024-04-07", "2024-04-01"),
+        ("9999-12-31", "9999-12-31"),
+        ("31/12/1599", "1599-12-31"),
+    ],
+)
+def test_periods_and_distant_days(saved, cell, day):
+    assert read_table(saved([cell])).a.to_numpy()[0] == np.datetime64(day)
+
+
+@pytest.mark.parametrize(
+    ("cells", "minutes"),
+    [
+        (["08:30", "23:59:30", "12:15 AM", "12:15 pm", "3 PM"], [510, 1439.5, 15, 735, 900]),
+        (["29:12:00", "-0:30", "1:30.0"], [1752, -30, 1.5]),
+        (["1 days 05:12:00", "1 day, 5:12:00", "-1 day, 23:00:00", "2 days"], [1752, 1752, -60, 2880]),
+        (["PT1H30M", "P1DT2H", "1h 30m", "2 hrs", "90 mins", "1d 2h"], [90, 1560, 90, 120, 90, 1560]),
+    ],
+)
+def test_spellings_of_durations(saved, cells, minutes):
+    assert (read_table(saved(cells)).a / pd.Timedelta(minutes=1)).tolist() == minutes
+
+
+@pytest.mark.parametrize(
+    "years_from_now", [range(-87, -24, 2), range(-102, -20), range(-107, -66), range(-3, 18), [-87, -3], [-3, 5]]
+)
+def test_the_century_of_short_years(saved, years_from_now):
+    years = [datetime.date.today().year + offset for offset in years_from_now]
+    for form in ("3/14/{:02}", "14-Mar-{:02}"):
+        assert (
+            read_table(saved([form.format(year % 100) for year in years]), date_order="mdy").a.dt.year.tolist() == years
+        )
+
+
+@pytest.mark.parametrize(
+    ("cells", "mark"),
+    [
+        (["-200,0", "3,5", "-200"], "-200"),
+        (["-200.00", "3.5", "-2e2"], "-200,0"),
+        (["-200 kg", "3 kg", "-200"], -200),
+        (["31/12/9999", "13/01/2024", "31/12/9999 00:00"], "9999-12-31"),
+    ],
+)
+def test_a_mark_matches_in_any_spelling(saved, cells, mark):
+    assert read_table(saved(cells, ";"), missing=[mark]).a.isna().tolist() == [True, False, True]
+
+
+def test_one_refusal_lists_every_column_at_fault(tmp_path):
+    (tmp_path / "t").write_text("a,b,c,d\n1,1,01/02/2024,1\n2,x,01/03/2024,2\ny,3,01/04/2024,3\n4,4,01/05/2024,4\n")
+    with pytest.raises(
+        DataError, match=r"(?s)3 columns.*'a', line 4.*'b', line 3.*--missing.*'c', line 2.*--date-order"
+    ):
+        read_table(tmp_path / "t")

@@ -3,11 +3,15 @@
 import datetime
 from decimal import Decimal
 
+import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 
 from r2hybrid import read_table
+from r2hybrid.data.columns import column_of
 from r2hybrid.errors import DataError
 
 DAYS = [pd.Timestamp("2024-01-02"), pd.Timestamp("2024-03-04")]
@@ -94,7 +98,7 @@ def test_arff_follows_its_declarations(tmp_path):
 @pytest.mark.parametrize("row", ["8, 02/01/2024, 1, x", "4, 2024, 1, x", "4, 02/01/2024, two, x", "4, 100%"])
 def test_a_fault_in_arff_names_its_line(tmp_path, row):
     (tmp_path / "table").write_text(ARFF + row)
-    with pytest.raises(DataError, match="Line 12 is not valid ARFF"):
+    with pytest.raises(DataError, match="Line 12 cannot be read as ARFF"):
         read_table(tmp_path / "table")
 
 
@@ -104,3 +108,76 @@ def test_files_cut_short(tmp_path, workbook):
         path.write_bytes(path.read_bytes()[:-100])
         with pytest.raises(DataError, match="damaged"):
             read_table(path)
+
+
+def test_no_option_overrides_a_stored_type(tmp_path):
+    columns = {"postcode": pd.Categorical([1010, 2020]), "share": [Decimal("1.234")] * 2, "code": ["01", "02"]}
+    pd.DataFrame(columns).to_parquet(tmp_path / "table")
+    frame = read_table(tmp_path / "table", decimal=",")
+    assert frame.to_dict("list") == {"postcode": ["1010", "2020"], "share": [1.234] * 2, "code": ["01", "02"]}
+
+
+def test_int96_times_are_as_stored(tmp_path):
+    stamps = np.array(["9999-12-31", "1500-01-01T12:00"], "M8[us]")
+    path = tmp_path / "table"
+    pyarrow.parquet.write_table(pa.table({"a": stamps}), path, use_deprecated_int96_timestamps=True)
+    np.testing.assert_array_equal(read_table(path).a, stamps)
+
+
+def test_ordered_categories_keep_their_order(tmp_path):
+    sizes = pd.Categorical(["large", "small", None, "medium"], ["small", "medium", "large"], ordered=True)
+    frame = pd.DataFrame({"size": sizes, "stars": pd.Categorical([10, 9, 9, 2], ordered=True)})
+    frame.to_parquet(tmp_path / "table", row_group_size=2)
+    for table in (frame, read_table(tmp_path / "table")):
+        columns = [column_of(table[name], name) for name in table]
+        assert [column.labels for column in columns] == [["small", "medium", "large"], ["2", "9", "10"]]
+        assert all(column.is_ordered for column in columns) and columns[0].codes.tolist() == [2, 0, -1, 1]
+
+
+def sheet_of(path, rows, merged=()):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cells in merged:
+        book.active.merge_cells(cells)
+    book.save(path)
+    return read_table(path).to_dict("list")
+
+
+def test_merged_cells_fill_the_table_but_not_its_title(tmp_path):
+    rows = [["Crops"], ["site", "soil", "crop"], ["north", "clay", 1], [None, "sand", 2], ["none", None, 3]]
+    merged = ["B1:D1", "B3:B4", "B5:C5"]
+    assert sheet_of(tmp_path / "a.xlsx", [[None, *row] for row in rows], merged) == {
+        "site": ["north", "north", "none"],
+        "soil": ["clay", "sand", "none"],
+        "crop": [1, 2, 3],
+    }
+
+
+def test_text_in_a_sheet_is_read_as_in_a_text_file(tmp_path):
+    rows = [["area", "price", "stored"], ["1.397", "1.634,49", 1.397], ["1.584", 2.5, 1.584]]
+    expected = {"area": [1397, 1584], "price": [1634.49, 2.5], "stored": [1.397, 1.584]}
+    assert sheet_of(tmp_path / "a.xlsx", rows) == expected
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cell"),
+    [
+        ("M/d/yyyy H:mm", "1/5/2024 15:04"),
+        ("d MMMM yyyy hh:mm a", "5 January 2024 03:04 PM"),
+        ("yyyy-MM-dd'T'HH:mm:ss.SSSZ", "2024-01-05T16:04:00.000+0100"),
+    ],
+)
+def test_arff_with_tabs_comments_and_date_patterns(tmp_path, pattern, cell):
+    header = (
+        f'@relation r\n@attribute day date "{pattern}"\n@attribute x numeric % metres\n@attribute s string\n@data\n'
+    )
+    (tmp_path / "table").write_text(f"{header}\"{cell}\"\t1.234 '5% off', {{1}} % a comment\n")
+    frame = read_table(tmp_path / "table", decimal=",")
+    assert frame.to_dict("list") == {"day": [pd.Timestamp("2024-01-05 15:04")], "x": [1.234], "s": ["5% off"]}
+
+
+def test_a_weight_in_arff_is_refused_by_name(tmp_path):
+    (tmp_path / "table").write_text(ARFF + "4, 02/01/2024, 1, x, {2.5}")
+    with pytest.raises(DataError, match=r"Line 12 .* weight in braces.*--weights"):
+        read_table(tmp_path / "table")

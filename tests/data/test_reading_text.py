@@ -101,7 +101,7 @@ def test_one_column_of_texts_is_not_split_at_blanks(read):
 
 def test_a_row_of_units_is_named_and_can_be_skipped(read):
     text = CLEAN.replace("price\n", "price\n,kg,EUR\n")
-    with pytest.raises(DataError, match=r"'weight', line 2: 'kg' is not a number.*--skip-line"):
+    with pytest.raises(DataError, match=r"(?s)'weight', line 2: 'kg' is not a number.*--skip-line"):
         read(text)
     assert read(text, skip_lines=[2]).to_dict("list") == EXPECTED
 
@@ -167,3 +167,25 @@ def test_rows_and_lines_do_not_depend_on_where_blocks_end(read, monkeypatch, tex
 def test_numbers_are_read_to_the_last_bit(read):
     values = np.random.default_rng(0).normal(size=(500, 2)) * 10.0 ** np.arange(-250, 250)[:, None]
     np.testing.assert_array_equal(read(pd.DataFrame(values, columns=["a", "b"]).to_csv(index=False)), values)
+
+
+@pytest.mark.parametrize("closing", ['"part,3', 'part 12",3'])
+@pytest.mark.parametrize("rows_after", [0, 100])
+def test_a_stray_quote_never_swallows_rows(read, closing, rows_after):
+    text = f'item,y\npart,0\n"part,1\npart,2\n{closing}\n' + "part,4\n" * (1 + rows_after)
+    with pytest.raises(DataError, match=r"Line 3 has a stray quote.*up to line 5.*--no-quotes"):
+        read(text)
+    assert read(text, quotes=False).y.tolist() == [0, 1, 2, 3] + [4] * (1 + rows_after)
+
+
+def test_line_breaks_in_cells_may_come_with_separators(read):
+    frame = read('x,note,y\n1,"a, b\nc, d",5\n2,"say ""no""\n" ,6\n3,e,7\n')
+    assert frame.note.tolist() == ["a, b\nc, d", 'say "no"', "e"]
+
+
+def test_a_huge_cell_in_the_first_row(read):
+    huge = "x" * 140_000
+    assert read(f"note,y\n{huge},1\nb,2\n").note.tolist() == [huge, "b"]
+    assert list(read(f"{huge},y\na,1\n")) == [huge, "y"]
+    with pytest.raises(DataError, match="Line 1 opens a quote"):
+        read('"note,y\na,1\n')

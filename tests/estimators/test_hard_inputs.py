@@ -6,7 +6,7 @@ import pytest
 from printed import worked_by_hand
 
 from r2hybrid import AdditiveR2Regressor, R2Regressor
-from r2hybrid.errors import DataError
+from r2hybrid.errors import DataError, DataWarning
 from r2hybrid.theory.rules import Interval
 
 pytestmark = [
@@ -45,7 +45,8 @@ def test_unseen_levels_and_new_gaps(learner, table, views_agree):
     X, y = table
     model = learner().fit(X, y)
     rows = pd.DataFrame({"a": [1, 1, 1, 1, np.nan], "b": 0.0, "k": ["new", None, "q", "p", "p"]})
-    unseen, missing, commonest, other, gap = views_agree(model, rows)
+    with pytest.warns(DataWarning, match="does not know 'new'"):
+        unseen, missing, commonest, other, gap = views_agree(model, rows)
     assert unseen == missing == commonest == pytest.approx(2, abs=0.3)
     assert (other, gap) == pytest.approx((7, 5 + 2 * X.a.median()), abs=0.3)
 
@@ -150,7 +151,7 @@ def test_far_values_are_limited(learner, table, views_agree):
         ("target", np.inf, "'target', row 7: the value is infinite"),
         ("target", "many", "'target', row 7: 'many' is not a number"),
         ("a", -np.inf, "'a', row 7: the value is infinite"),
-        ("a", "n/a", "'a', row 7: 'n/a' is not a number"),
+        ("a", "lots", "'a', row 7: 'lots' is not a number"),
         ("w", -1.0, "'w', row 7: the weight is negative"),
     ],
 )

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
-
-from r2hybrid.data.columns import label_of
 
 _CELLS_A_BATCH = 200_000
 
@@ -41,6 +38,10 @@ class Source(NamedTuple):
     separator: str | None = None
     categorical: frozenset[int] = frozenset()
     """The positions of the columns that the file itself declares to hold levels."""
+    ordered: frozenset[int] = frozenset()
+    """Of those, the ones whose levels have an order."""
+    is_typed: bool = False
+    """Whether the format could have stored numbers where it stores text."""
     batches_with_numbers: Callable[[Collection[int]], Iterator[Batch]] | None = None
     """Faster than `batches`, as it may give floats in place of text for the columns at these positions."""
 
@@ -54,12 +55,6 @@ def batches_of(records: Iterable[Record], width: int) -> Iterator[Batch]:
         yield Batch(np.array(lines), [pa.chunked_array([column], pa.string()) for column in columns])
 
 
-def cell_text(value: Any, decimal: str | None) -> str:
-    """A value that a format stores with its type, written as the user says that the file's numbers are."""
-    text = "" if value is None else label_of(value)
-    return text.replace(".", decimal) if decimal and isinstance(value, float) else text
-
-
 def joined(batches: Sequence[Batch]) -> Batch:
     columns = zip(*(batch.columns for batch in batches), strict=True)
     return Batch(
@@ -70,14 +65,3 @@ def joined(batches: Sequence[Batch]) -> Batch:
 
 def is_text(cells: pa.ChunkedArray) -> bool:
     return bool(pa.types.is_string(cells.type))
-
-
-def matching(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
-    """Which texts the pattern matches from end to end."""
-    return pc.match_substring_regex(texts, f"^(?:{pattern})$").fill_null(False).to_numpy(zero_copy_only=False)
-
-
-def distinct(cells: pa.ChunkedArray) -> tuple[NDArray[np.int32], pa.Array]:
-    """Each cell's position among the distinct cells, or -1 for null, and those cells."""
-    encoded = cells.dictionary_encode().combine_chunks()
-    return encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary

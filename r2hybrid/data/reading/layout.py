@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from r2hybrid.data.reading import missing
+from r2hybrid.data.parsing import missing
+from r2hybrid.data.parsing.dates import looks_like_date
+from r2hybrid.data.parsing.durations import TIME_OF_DAY
+from r2hybrid.data.parsing.numbers import looks_like_number
 from r2hybrid.data.reading.cells import Record
-from r2hybrid.data.reading.dates import looks_like_date
 from r2hybrid.data.reading.levels import tidy
-from r2hybrid.data.reading.numbers import looks_like_number
 from r2hybrid.data.reading.options import Notify, Options
 from r2hybrid.errors import DataError
 
@@ -22,8 +23,8 @@ class Layout(NamedTuple):
     names: list[str]
     """Empty where the header leaves a column unnamed."""
     first_line: int
-    starts_with_values: bool
-    """Whether the first column holds numbers or dates, so that a remark in it is no row."""
+    value_columns: list[int]
+    """Those that hold numbers or dates. If the first is one, a remark in it is no row."""
     unit: str
     skip_lines: frozenset[int]
     notify: Notify
@@ -44,6 +45,14 @@ class Layout(NamedTuple):
                 cells = (cells + [""] * width)[:width]
             yield Record(line, cells)
 
+    def are_rows(self, rows: list[list[str]]) -> bool:
+        """Whether each fills the columns, with no word where the table has values, and several hold such values."""
+        if any(len(cells) != len(self.names) for cells in rows):
+            return False
+        valued = [[cell for at, cell in enumerate(cells) if at in self.value_columns] for cells in rows]
+        has_word = any(_is_word(cell) for cells in valued for cell in cells)
+        return not has_word and sum(any(map(is_value, cells)) for cells in valued) > 1
+
     def without_footer(self, tail: Iterable[Record]) -> list[Record]:
         records = _filled(r for r in tail if r.line >= self.first_line and r.line not in self.skip_lines)
         while len(records) > 1 and (self._is_remark(records[-1].cells) or _is_total(records)):
@@ -54,7 +63,7 @@ class Layout(NamedTuple):
     def _is_remark(self, cells: list[str]) -> bool:
         if len(self.names) == 1 or _extent(cells) > 1 or not _is_word(cells[0]):
             return False
-        return len(cells) == 1 or self.starts_with_values
+        return len(cells) == 1 or 0 in self.value_columns
 
 
 def find_layout(head: Sequence[Record], options: Options, unit: str, notify: Notify) -> Layout:
@@ -79,7 +88,7 @@ def find_layout(head: Sequence[Record], options: Options, unit: str, notify: Not
         names = list(options.names)
     if has_header is not False:
         line = next((record.line for record in head if record.line > line), line + 1)  # a name may hold a line break
-    return Layout(names, line, 0 in valued, unit, frozenset(options.skip_lines), notify)
+    return Layout(names, line, valued, unit, frozenset(options.skip_lines), notify)
 
 
 def usual_width(rows: Sequence[list[str]]) -> int:
@@ -88,7 +97,8 @@ def usual_width(rows: Sequence[list[str]]) -> int:
 
 
 def is_value(cell: str) -> bool:
-    return looks_like_number(cell.strip()) or looks_like_date(cell.strip())
+    text = cell.strip()
+    return looks_like_number(text) or looks_like_date(text) or re.fullmatch(TIME_OF_DAY, text) is not None
 
 
 def _header_among(records: list[Record], width: int, valued: list[int], unit: str) -> int:

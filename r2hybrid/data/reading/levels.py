@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from r2hybrid.data.levels import level_matcher
-from r2hybrid.data.reading.cells import distinct
+from r2hybrid.data.levels import level_matcher, plain_levels
+from r2hybrid.data.parsing.texts import distinct
 from r2hybrid.data.schema import Level
 
 
@@ -23,24 +23,33 @@ def read_levels(cells: pa.ChunkedArray, marks: Collection[str], known: Collectio
     codes, texts = distinct(cells.cast(pa.string()).fill_null(""))
     exact = {level for level in known if level is not None}
     alike = {_loosely(level): level for level in sorted(exact)}
+    loose_marks = set(map(_loosely, marks))
     matching_level = level_matcher(exact)
 
     def level_of(text: str) -> Level:
         if text in exact:
             return text
-        text = tidy(text)
-        if alike and (level := text if text in exact else alike.get(_loosely(text))) is not None:
-            return level
-        return None if text in marks else matching_level(text) or text
+        text, loose = tidy(text), _loosely(text)
+        if text in exact or loose in alike:
+            return text if text in exact else alike[loose]
+        return None if loose in loose_marks else matching_level(text) or text
 
     labels = [level_of(text) for text in texts.to_pylist()]
-    if not known and all(label is None or label.lower() in ("true", "false") for label in labels):
-        labels = [label and label.lower() for label in labels]
+    if not known:
+        labels = plain_levels((label or "" for label in labels), {""})
     positions, categories = pd.factorize(np.array(labels, object), sort=True)
     return pd.Categorical.from_codes(positions[codes], categories)
 
 
+def in_stored_order(levels: pd.Categorical, cells: pa.ChunkedArray) -> pd.Categorical:
+    """Parquet keeps the order of a dictionary of texts, but not of numbers. Those are put in rising order."""
+    is_kept = pa.types.is_dictionary(cells.type)
+    stored = cells.combine_chunks().dictionary if is_kept else cells.unique().sort()
+    order = read_levels(pa.chunked_array([stored]), {""}).dropna().unique()
+    return levels.set_categories(list(order), ordered=True)
+
+
 def _loosely(text: str) -> str:
-    """Spreadsheets write 4 as 4.0, and true as TRUE."""
-    text = tidy(text)
-    return text.lower() if text.lower() in ("true", "false") else re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
+    """Spreadsheets write 4 as 4.0, and 1.5 as 1,5 or 1.50."""
+    number = re.fullmatch(r"(-?\d+)[.,](\d+)", text := tidy(text))
+    return f"{number[1]}.{number[2]}".rstrip("0").rstrip(".") if number else text

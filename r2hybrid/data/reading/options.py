@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from r2hybrid.data.parsing.dates import DATE_ORDERS
+from r2hybrid.data.parsing.numbers import DECIMAL_MARKS
 from r2hybrid.errors import DataError
 
 Notify = Callable[[str], None]
 """Receives a sentence on each thing that was skipped or assumed."""
 
-DECIMAL_MARKS = (".", ",")
-DATE_ORDERS = ("dmy", "mdy", "ymd")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -24,8 +24,10 @@ class Options:
     skip_lines: Sequence[int] = ()
     missing: Sequence[str] = ()
     sheet: str | None = None
+    quotes: bool = True
 
     def __post_init__(self) -> None:
+        self.missing = [self.missing] if isinstance(self.missing, str) else [str(mark) for mark in self.missing]
         if self.separator is not None:
             self.separator = _SEPARATOR_NAMES.get(self.separator, self.separator)
             if len(self.separator.encode()) != 1 or self.separator in '"\r\n':

@@ -12,12 +12,16 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from r2hybrid.data.reading.cells import Batch, Source, joined
-from r2hybrid.data.reading.columns import ColumnReader, Conventions, Kind
+from r2hybrid.data.columns import label_of
+from r2hybrid.data.notes import note_spellings
+from r2hybrid.data.parsing.column import Conventions
+from r2hybrid.data.parsing.faults import each_column
+from r2hybrid.data.reading.cells import Batch, Source, is_text, joined
+from r2hybrid.data.reading.columns import ADVICE, ColumnReader, Role
 from r2hybrid.data.reading.formats import open_source
 from r2hybrid.data.reading.levels import tidy
 from r2hybrid.data.reading.options import Notify, Options
-from r2hybrid.data.schema import Attribute, Nominal
+from r2hybrid.data.schema import Attribute
 from r2hybrid.errors import DataError, suggestion
 
 _BATCH_ROWS = 50_000
@@ -56,18 +60,21 @@ class TableFile:
         self, ignore: Sequence[str] = (), nominal: Sequence[str] = (), numeric: Sequence[str] = ()
     ) -> pd.DataFrame:
         """Every column that is not ignored. Its cells decide its type, unless it is named here."""
-        kinds: dict[str, Kind] = {self.find(name): "level" for name in nominal}
-        kinds |= {self.find(name): "number" for name in numeric}
+        roles: dict[str, Role] = {self.find(name): "levels" for name in nominal}
+        roles |= {self.find(name): "amount" for name in numeric}
         ignored = set(map(self.find, ignore))
         conventions = self._conventions
         readers = {
-            self._position(name): ColumnReader(position, conventions, kinds.get(name))
+            self._position(name): ColumnReader(self._source, position, conventions, roles.get(name))
             for position, name in enumerate(self.names)
             if name not in ignored
         }
         whole = self._whole(readers)
         unused = {position for position in self._unnamed if _is_empty(whole.columns[position])}
-        return self._frame(whole, {self.names[at]: reader for at, reader in readers.items() if at not in unused})
+        named = {self.names[at]: reader for at, reader in readers.items() if at not in unused}
+        frame = self._frame(whole, named)
+        note_spellings(frame, {name: reader.parser.spelling for name, reader in named.items()})
+        return frame
 
     def read_as(self, attributes: Sequence[Attribute], others: Collection[str] = ()) -> pd.DataFrame:
         """The columns that a model knows, under its names and in its types. `others` are its further names."""
@@ -88,7 +95,7 @@ class TableFile:
     def _whole(self, readers: Mapping[int, ColumnReader]) -> Batch:
         """Numbers are converted as the text is split. If a cell then turns out to be none, all is read as text."""
         if self._source.batches_with_numbers:
-            numbers = {position for position, reader in readers.items() if reader.expects_bare_numbers()}
+            numbers = {position for position, reader in readers.items() if reader.expects_bare_numbers(self._opening)}
             with suppress(pa.ArrowInvalid):
                 return joined([batch.with_numbers(numbers) for batch in self._source.batches_with_numbers(numbers)])
         return joined(list(self._batches()))
@@ -97,7 +104,7 @@ class TableFile:
         return (batch for batch in self._source.batches() if len(batch.lines))
 
     @cached_property
-    def _conventions(self) -> Conventions:
+    def _opening(self) -> Batch:
         opening, rows = [], 1 + _OPENING_CELLS // max(len(self.names), 1)
         for batch in self._batches():
             opening.append(batch.part(0, rows))
@@ -105,7 +112,15 @@ class TableFile:
                 break
         if not opening:
             raise DataError("The table has no rows.")
-        return Conventions(self._source, joined(opening), self._options)
+        return joined(opening)
+
+    @cached_property
+    def _conventions(self) -> Conventions:
+        texts = [chunk for column in self._opening.columns if is_text(column) for chunk in column.chunks]
+        options, separator = self._options, self._source.separator
+        return Conventions(
+            lambda: texts, ADVICE, separator, options.decimal, options.date_order, tuple(options.missing)
+        )
 
     def _position(self, name: str) -> int:
         if self._counts[name] > 1:
@@ -117,15 +132,14 @@ class TableFile:
 
         def reader(attribute: Attribute) -> ColumnReader:
             position = self._position(self.find(attribute.name, taken))
-            if isinstance(attribute, Nominal):
-                return ColumnReader(position, conventions, "level", attribute.levels)
-            return ColumnReader(position, conventions, "date" if attribute.is_date else "number")
+            return ColumnReader(self._source, position, conventions, attribute)
 
-        return {attribute.name: reader(attribute) for attribute in attributes}
+        return dict(zip((attribute.name for attribute in attributes), each_column(reader, attributes), strict=True))
 
     def _frame(self, batch: Batch, readers: Mapping[str, ColumnReader]) -> pd.DataFrame:
         with ThreadPoolExecutor(min(pa.cpu_count(), _MAX_THREADS)) as pool:
-            columns = dict(zip(readers, pool.map(lambda reader: reader.read(batch), readers.values()), strict=True))
+            values = each_column(lambda reader: reader.read(batch), readers.values(), pool.map)
+        columns = dict(zip(readers, values, strict=True))
         return pd.DataFrame(columns, index=pd.Index(batch.lines, name=self._source.unit), copy=False)
 
 
@@ -139,7 +153,7 @@ def open_table(path: str | os.PathLike[str], options: Options, notify: Notify) -
 def read_table(
     path: str | os.PathLike[str], *, ignore: Sequence[str] = (), nominal: Sequence[str] = (), **options: Any
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, Excel, Parquet or ARFF file into columns of floats, datetimes and categories.
+    """Read a CSV, TSV, Excel, Parquet or ARFF file into columns of floats, datetimes, timedeltas and categories.
 
     Parameters
     ----------
@@ -147,7 +161,7 @@ def read_table(
         "-" is standard input. Text may be gzipped.
     ignore, nominal : lists of column names
         Columns to leave out, and columns to take as categories whatever they look like.
-    separator, encoding, decimal, date_order, header, names, skip_lines, missing, sheet
+    separator, encoding, decimal, date_order, header, names, skip_lines, missing, sheet, quotes
         The command line's options of the same names. A `DataError` names the one that an ambiguous file needs.
 
     Lines that are left out, such as a title or a total, are logged as warnings.
@@ -165,4 +179,4 @@ def _is_empty(cells: pa.ChunkedArray) -> bool:
 
 
 def _texts(cells: pa.ChunkedArray) -> list[str]:
-    return ["" if cell is None else str(cell) for cell in cells.to_pylist()]
+    return ["" if cell is None else label_of(cell) for cell in cells.to_pylist()]

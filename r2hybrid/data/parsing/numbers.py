@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from r2hybrid.data.reading.cells import matching
+from r2hybrid.data.parsing.texts import matching, rewritten
 from r2hybrid.data.schema import Floats
 
+DECIMAL_MARKS = (".", ",")
 NEARLY_A_NUMBER = r"[-+]?\d[\d.,]*(?:\s\D{1,10}|[a-z°%]{1,3})|\D{0,4}\d+\W?[.,]\d+\D{0,4}"
 """Such as "12 kg" or "USD 4.50"."""
 GLANCE = 64
@@ -53,8 +54,7 @@ def parse_numbers(texts: pa.Array, decimal: str) -> Floats:
     if symbols.null_count < len(texts):
         is_foreign = pc.not_equal(symbols, symbols.drop_null()[0]).fill_null(False).to_numpy(zero_copy_only=False)
     if not matching(texts, r"[-+]?[\d.,]+").all():
-        for pattern, replacement in _REWRITES:
-            texts = pc.replace_substring_regex(texts, pattern, replacement)
+        texts = rewritten(texts, _REWRITES)
     texts = pc.if_else(matching(texts, _pattern(decimal)) & ~is_foreign, texts, None)
     for mark in {",", ".", *_GAPS} - {decimal}:
         texts = pc.replace_substring(texts, mark, "")
