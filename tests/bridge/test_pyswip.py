@@ -152,6 +152,8 @@ Prolog.consult({str(tmp_path / "settings.pl")!r})
 for flag, value in {FLAGS}.items():
     assert list(Prolog.query(f"set_prolog_flag({{flag}}, {{value}})"))
 ours()
+for flag in ("prefer_rationals", "occurs_check", "iso"):
+    assert run("r2_bridge", ("current_prolog_flag", flag)) == "false"
 for learner in (AdditiveR2Regressor, R2Regressor):
     print(repr(learner().fit(*datasets.make("L1")).theory_.rules))
 for flag, value in {FLAGS}.items():
@@ -190,14 +192,15 @@ subprocess.run([swipl(), "-g", "current_prolog_flag(version, V), print(V)", "-t"
     assert embedded == program
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_many_questions_on_one_thread_take_no_more_memory():
     code = """
-import resource
-def peak_after(runs):
+import mmap, pathlib
+def megabytes_after(runs):
     for _ in range(runs):
         run("r2_bridge", ("ask", "x" * 10_000), lambda _: 0)
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-before = peak_after(200)
-print(peak_after(1000) - before)
+    return int(pathlib.Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 2**20
+before = megabytes_after(200)
+print(megabytes_after(1000) - before)
 """
     assert float(python(code)) < 5
