@@ -72,11 +72,12 @@ def random_theory(
 
 
 def random_rows(theory: Theory, rng: Generator, n: int) -> pd.DataFrame:
-    """Every column of the theory, with missing values, unseen levels, values on thresholds and values far outside."""
+    """Every column of the theory, with missing values, unseen and retyped levels, and numbers on edges and far out."""
     columns = {}
     for attribute in theory.attributes:
         if isinstance(attribute, Nominal):
-            choices = [*attribute.levels, *attribute.levels, None, UNSEEN_LEVEL]
+            retyped = [f" {level.upper()}\t" for level in attribute.levels if level is not None]
+            choices = [*attribute.levels, *attribute.levels, *retyped, None, UNSEEN_LEVEL]
             columns[attribute.name] = pd.Series([_one(rng, choices) for _ in range(n)], dtype=object)
         else:
             columns[attribute.name] = column_of_numbers(attribute, _probes(theory, attribute, rng, n))
