@@ -30,7 +30,8 @@ class Cells:
         if isinstance(attribute, Nominal):
             return self._stages.define(attribute.name, self._level(cell, attribute))
         if attribute.is_date:
-            value = _days(cell, self._dialect)
+            text = self._stages.define(f"{attribute.name} as text", f"CAST({cell} AS VARCHAR)")
+            value = _days(self._stages.define(f"{attribute.name} start", _start_of_period(text)), self._dialect)
         elif attribute.time_kind:
             value = self._time(cell, attribute.name, 1e6 * SECONDS_A_UNIT[attribute.time_kind])
         else:
@@ -98,21 +99,28 @@ def _number(cell: str) -> str:
     return f"CASE WHEN {is_known} THEN CAST({cell} AS DOUBLE PRECISION) END"
 
 
-def _days(cell: str, dialect: str) -> str:
+def _start_of_period(text: str) -> str:
+    """The first day of "2024Q3", "2024-07" or "2024-07-01/2024-07-07". Any other text stays as it is."""
+    quarters = ((1, "01"), (2, "04"), (3, "07"), (4, "10"))
+    cases = [f"WHEN {text} LIKE '____Q{n}' THEN SUBSTR({text}, 1, 4) || '-{month}-01'" for n, month in quarters]
+    cases.append(f"WHEN {text} LIKE '____-__' THEN {text} || '-01'")
+    cases.append(f"WHEN {text} LIKE '____-__-__/%' THEN SUBSTR({text}, 1, 10)")
+    return f"CASE {' '.join(cases)} ELSE {text} END"
+
+
+def _days(text: str, dialect: str) -> str:
     """Days since 1970-01-01 in UTC. Whole ticks are divided once, so that a date on a threshold stays on it."""
     if dialect == "sqlite":  # it reads an offset only in the form +05:30
         stamp = (
-            f"CASE WHEN {cell} GLOB '*:*[+-][0-9][0-9]' THEN {cell} || ':00'"
-            f" WHEN {cell} GLOB '*:*[+-][0-9][0-9][0-9][0-9]'"
-            f" THEN SUBSTR({cell}, 1, LENGTH({cell}) - 2) || ':' || SUBSTR({cell}, -2) ELSE {cell} END"
+            f"CASE WHEN {text} GLOB '*:*[+-][0-9][0-9]' THEN {text} || ':00'"
+            f" WHEN {text} GLOB '*:*[+-][0-9][0-9][0-9][0-9]'"
+            f" THEN SUBSTR({text}, 1, LENGTH({text}) - 2) || ':' || SUBSTR({text}, -2) ELSE {text} END"
         )
         return f"ROUND((JULIANDAY({stamp}) - 2440587.5) * 864e5) / 864e5"
-    text = f"CAST({cell} AS VARCHAR)"
     closed_up = rf"REGEXP_REPLACE({text}, ' +([-+Z])', '\1')"  # DuckDB takes what follows a blank for a zone's name
     return (
-        f"CASE WHEN REGEXP_MATCHES({text}, ':[0-9.]+ +([-+]|Z$)') THEN EPOCH_US(CAST({closed_up} AS TIMESTAMPTZ))"
-        f" WHEN REGEXP_MATCHES({text}, ':[0-9.]+[-+]') THEN EPOCH_US(CAST({cell} AS TIMESTAMPTZ))"
-        f" ELSE EPOCH_US(CAST({cell} AS TIMESTAMP)) END / 864e8"
+        f"CASE WHEN REGEXP_MATCHES({text}, ':[0-9.]+ *([-+]|Z$)') THEN EPOCH_US(CAST({closed_up} AS TIMESTAMPTZ))"
+        f" ELSE EPOCH_US(CAST({text} AS TIMESTAMP)) END / 864e8"
     )
 
 

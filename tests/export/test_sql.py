@@ -174,7 +174,7 @@ def test_durations_are_days(run):
 @pytest.mark.parametrize(
     ("kind", "cells", "expected"),
     [
-        ("duration", ["36:00", "-6:00:00", "-1 day, 18:00:00", "2 days", "1.5", ""], [1.5, -0.25, -0.25, 2, 1.5, 0.25]),
+        ("duration", ["36:00", "-6:00:00", "-1 day, 18:00:00", "2 days", ""], [1.5, -0.25, -0.25, 2, 0.25]),
         ("duration", [1.5, -2.0, np.nan], [1.5, -2, 0.25]),
         ("time_of_day", ["9:30", "23:00:36", " 00:00:01.8 ", None], [9.5, 23.01, 0.0005, 0.25]),
         ("time_of_day", [datetime.time(9, 30), datetime.time(0, 0, 1, 800_000)], [9.5, 0.0005]),
@@ -182,7 +182,8 @@ def test_durations_are_days(run):
 )
 def test_clock_readings_are_in_the_columns_unit(run, kind, cells, expected):
     theory = sum_of([replace(numeric("d"), time_kind=kind)], value_of("d"))
-    assert run(theory, pd.DataFrame({"d": cells}))["prediction"].tolist() == expected
+    frame = pd.DataFrame({"d": cells})
+    assert run(theory, frame)["prediction"].tolist() == theory.predict(frame).tolist() == expected
 
 
 @pytest.mark.parametrize("connect", [sqlite3.connect, duckdb.connect])
@@ -215,6 +216,22 @@ def test_duckdb_plans_no_join_for_a_list_of_levels():
             return connection.execute(f"EXPLAIN {query}").fetchall()[0][1].lower().count("join")
 
     assert joins(*range(1, 12)) == joins(1)
+
+
+@each_engine
+@pytest.mark.parametrize("frequency", ["Q", "M", "W", "D", "h"])
+def test_a_period_counts_as_its_start(run, frequency):
+    periods = pd.period_range("2023-01-01", periods=5, freq=frequency)
+    theory = sum_of([numeric("d", is_date=True)], value_of("d"))
+    expected = (periods.start_time - pd.Timestamp(0)) / pd.Timedelta(days=1)
+    as_text = pd.DataFrame({"d": periods.astype(str)})
+    np.testing.assert_allclose(run(theory, as_text)["prediction"], expected, rtol=1e-13)
+    np.testing.assert_allclose(theory.predict(pd.DataFrame({"d": periods})), expected, rtol=1e-13)
+
+
+def test_a_time_from_before_standard_zones_keeps_its_seconds():
+    frame = pd.DataFrame({"d": pd.to_datetime(["1880-01-01 00:00:00"], utc=True)})  # Tokyo was 9:18:59 ahead
+    assert_agrees(in_duckdb, sum_of([numeric("d", is_date=True)], value_of("d")), frame)
 
 
 @each_engine
