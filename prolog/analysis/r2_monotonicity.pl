@@ -127,7 +127,8 @@ part_along(Claim, Hint0, Depth, Box, Part) :-
     ->  with_slot(Slot, Box, span(Low, Low, no), Cuttable),
         ( Hint0 = Slot-_ -> Hint = none ; Hint = Hint0 )
     ;   Cuttable = Box,
-        Hint = Hint0
+        % An exact bound means a wrong slope somewhere, which a shorter move will show.
+        ( Hint0 == none -> Hint = Slot-half ; Hint = Hint0 )
     ),
     column_cut(Slot, Hint, Depth, Cuttable, Cut-Check),
     (   Cut == Slot
