@@ -80,11 +80,15 @@ highest_corner([Slot-deviation(Slope, Remainder, Overestimate, Check)|Deviations
 %   It is for the forms of r2_taylor. Their remainders only make up for a bend
 %   at a limit, and the held input itself never leaves -1 to 1.
 
-interval_bound([], Upper, Upper).
-interval_bound([_-deviation(Slope, _, _, _)|Deviations], Upper0, Upper) :-
+interval_bound(Deviations, Centre, Upper) :-
+    total_slope(Deviations, 0.0, Rise),
     rounding_allowance(Allowance),
-    Upper1 is Upper0 + abs(Slope)*(1 + Allowance),
-    interval_bound(Deviations, Upper1, Upper).
+    Upper is Centre + Rise*(1 + Allowance).
+
+total_slope([], Total, Total).
+total_slope([_-deviation(Slope, _, _, _)|Deviations], Total0, Total) :-
+    Total1 is Total0 + abs(Slope),
+    total_slope(Deviations, Total1, Total).
 
 %!  column_deviations(+Deviations0, +Box, -Deviations) is det.
 %
