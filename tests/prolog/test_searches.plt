@@ -97,6 +97,8 @@ test(narrow_dip, [setup(summed([ theory_rule(1, [], 0 + 1*power),
     monotonicity_violation(power, increasing, Case1, Case2),
     predict(Case1, Y1), predict(Case2, Y2),
     Y1 > Y2.
+test(short_dip_is_found_soon, [setup(summed([theory_rule(1, [], 0 + 1*weight + 1*year + 1*(power - 2)^2)]))]) :-
+    with_budget(20, once(monotonicity_violation(power, increasing, _, _))).
 test(slope_that_touches_zero, [setup(summed([theory_rule(1, [], 0 + 0.001*(power - 70)^3)])), fail]) :-
     monotonicity_violation(power, increasing, _, _).
 test(dip_hidden_by_a_limit, [setup(summed([theory_rule(1, [], 0 + 1*(year - 72)^2), prediction_limits(5, 99)])),
@@ -164,6 +166,8 @@ test(rest_is_cheaper_than_rounding_up, [setup(year_or_weight)]) :-
     abs(Cost - 0.53125) < 0.001.
 test(rounding_up_is_cheaper, [setup(year_or_weight), New == [year=79, weight=3000]]) :-
     once(counterfactual([year=76, weight=3000], at_least(2.9), [year, weight], New)).
+test(branches_on_the_fraction, [setup(year_or_weight)]) :-
+    with_budget(4, once(counterfactual([year=76, weight=3000], at_least(2.1), [year, weight], _))).
 test(goal_on_a_whole_number, [setup(year_or_weight), New == [year=78]]) :-
     once(counterfactual([year=76], at_least(2), [year], New)).
 test(own_fraction_may_stay, [setup(year_or_weight)]) :-
