@@ -9,6 +9,7 @@
 :- use_module(library(lists), [append/3, member/2, min_member/2]).
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(library(solution_sequences), [limit/2]).
+:- use_module(library(terms), [term_size/2]).
 :- use_module('../logic/r2_conditions', [op(_, _, in)]).
 
 /** <module> Find what has no effect in a background file
@@ -23,6 +24,7 @@ clauses, and run them on unbound arguments to see what they look for.
 % These limits are far beyond what a list of columns needs, yet cost milliseconds.
 probe_limit(solutions, 1000).
 probe_limit(inferences, 200_000).
+probe_limit(cells, 300).                % of one term; a larger one comes from a generator such as length/2
 
 % A probe offers rules of up to this many conditions.
 longest_probed_rule(4).
@@ -181,6 +183,9 @@ probe(Goal, OnSolution) :-
 note(Term) :-
     copy_term_nat(Term, Plain),
     (   acyclic_term(Plain),
+        probe_limit(cells, Most),
+        term_size(Plain, Cells),
+        Cells =< Most,
         variant_sha1(Plain, Key),
         \+ noted(Key, _)
     ->  assertz(noted(Key, Plain))

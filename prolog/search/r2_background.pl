@@ -46,8 +46,8 @@ serve :-
 %     - load(File, Text, Attributes): `loaded`. Attributes are Name-Type pairs.
 %     - solutions(Name/Arity, Most): a Line-Solution pair for each.
 %     - unreachable(File): [Line-Name/Arity] for a predicate that nothing calls, or [].
-%     - clauses: Line-Head for each clause of a hook that should give something.
-%     - bans(Names): Line-condition(Name) and Line-term(Name), where forbidden.
+%     - idle(Names): Line-Head for each clause that gives nothing, or bans none of Names.
+%     - bans(Names): condition(Name) and term(Name), where forbidden.
 %     - mentions: Line-Mention for what each clause of forbid/1 is about.
 %     - forbidden(Conditions): whether a rule may not have them.
 %
@@ -81,21 +81,17 @@ answer(solutions(Name/Arity, Most), Solutions) :-
 answer(unreachable(File), Unreachable) :-
     findall(Root, ( hook(Root) ; directive(Root) ; Root = term_expansion(_, _) ; Root = goal_expansion(_, _) ), Roots),
     findall(Line-Indicator, unreachable_predicate(File, Roots, Indicator, Line), Unreachable).
-answer(clauses, Clauses) :-
+answer(idle(Names), Clauses) :-
     findall(Line-Pattern,
             ( hook(Head),
               hook_clause(Head, Line, Body),
               \+ body_part(Body, goal(!)),      % its purpose may be to stop later clauses
+              is_idle(Head, Body, Names),
               pattern(Head, Pattern)
             ),
             Clauses).
 answer(bans(Names), Bans) :-
-    findall(Line-Ban,
-            ( member(Name, Names),
-              member(Ban, [condition(Name), term(Name)]),
-              ban_line(Ban, Line)
-            ),
-            Bans).
+    findall(Ban, ( member(Name, Names), ban(Name, Ban), once(background:forbid(Ban)) ), Bans).
 answer(mentions, Mentions) :-
     findall(Line-Pattern,
             ( hook_clause(forbid(What), Line, Body), mention(What, Body, Mention), pattern(Mention, Pattern) ),
@@ -114,11 +110,16 @@ hook_clause(Head, Line, Body) :-
     ;   Line = 0
     ).
 
-% Each clause that bans something is asked for once, as it may have endless proofs.
-ban_line(Ban, Line) :-
-    once(background:forbid(Ban)),
-    hook_clause(forbid(Ban), Line, Body),
-    once(background:Body).
+ban(Name, condition(Name)).
+ban(Name, term(Name)).
+
+is_idle(forbid(What), Body, Names) :-
+    !,
+    nonvar(What),
+    ban(Name, What),
+    \+ ( member(Name, Names), background:Body ).
+is_idle(_, Body, _) :-
+    \+ background:Body.
 
 mention(What, _, forbid(What)).
 mention(What, Body, forbid(Solution)) :-
@@ -167,6 +168,7 @@ fault_line(error(syntax_error(_), Place), Line) :-
     ( Place = stream(_, Line, _, _) ; Place = file(_, Line, _, _) ),
     !.
 fault_line(_, Line) :-
+    prolog_load_context(module, background),
     source_location(_, Line),
     !.
 fault_line(_, Line) :-
@@ -183,7 +185,7 @@ fault_text(Error, Text) :-
     ;   Error = r2_variable(Name)
     ->  format(string(Text), "~w is a variable, which matches anything. For the column, write ~q", [Name, Name])
     ;   Error = r2_elsewhere(Module)
-    ->  format(string(Text), "this clause is for the module ~q, so it has no effect", [Module])
+    ->  format(string(Text), "what is stated in the module ~q has no effect here", [Module])
     ;   without_context(Error, Plain),
         message_text(Plain, Text)
     ).
@@ -202,6 +204,10 @@ user:message_hook(Message, Kind, _) :-
     ),
     note_fault(Message).
 
+user:message_hook(ignored_weak_import(background, Module:Name/Arity), _, _) :-
+    functor(Head, Name, Arity),
+    hook(Head),
+    note_fault(r2_elsewhere(Module)).
 user:message_hook(singletons(_, Names), _, _) :-
     prolog_load_context(module, background),
     member(Name, Names),

@@ -66,9 +66,9 @@ class _Reading:
             self._solutions("known_rule", 1),
         )
         self._check_reachable()
-        clauses = self._ask("clauses")
         mentions = self._ask("mentions")
-        if not (features or concepts or rules or mentions or clauses):
+        if not (features or concepts or rules or mentions):
+            self._check_effects()
             raise self._program.fault(0, "it gives no feature/2, concept/2, forbid/1 or known_rule/1.")
         self._add_features(features)
         self._add_concepts(concepts)
@@ -88,7 +88,8 @@ class _Reading:
         known = [cuts for cuts in known if sample.bits(cuts).any()]
         namer = Namer(self._training.sources, sample, None, known)
         is_constrained = self._check_mentions(mentions, Patterns(self._vocabulary, self._training.sources, namer))
-        self._check_effects(clauses, features + concepts + rules, bans)
+        if not self._training.is_part:  # a fold may lack what a clause asks for
+            self._check_effects()
         constraints = RuleConstraints(self._program, self._vocabulary, namer)
         return Problem(sample, known, constraints.judging if is_constrained else None, None)
 
@@ -136,17 +137,13 @@ class _Reading:
             hint = suggestion(text, _HOOKS) or f" Remove it, or declare `:- public {text}.` if its name is computed."
             raise self._program.fault(line, f"nothing calls {text}, so it has no effect.{hint}")
 
-    def _check_effects(self, clauses: list[Term], solutions: list[Term], bans: list[Term]) -> None:
-        """Each clause gives something. A fold is spared, as it may lack what a clause asks for."""
-        effects = {(line, effect[0]) for _, line, effect in solutions + bans}
-        for _, line, head in [] if self._training.is_part else clauses:
-            match head:
-                case ("forbid", ("condition" | "term" as use, _)):
-                    if (line, use) not in effects:
-                        fault = f"matches no name. {use}(A) bans a column, feature or concept, not a kind of {use}."
-                        raise self._program.fault(line, f"{term_text(head)} {fault}")
-                case (hook, *_) if hook != "forbid" and (line, hook) not in effects:
-                    raise self._program.fault(line, f"this clause of {hook} has no solution, so it has no effect.")
+    def _check_effects(self) -> None:
+        for _, line, head in self._ask(("idle", list(self._vocabulary.terms.values()))):
+            if head[0] == "forbid":
+                use = head[1][0]
+                fault = f"matches no name. {use}(A) bans a column, feature or concept, not a kind of {use}."
+                raise self._program.fault(line, f"{term_text(head)} {fault}")
+            raise self._program.fault(line, f"this clause of {head[0]} has no solution, so it has no effect.")
 
     def _check_mentions(self, mentions: list[Term], patterns: Patterns) -> bool:
         """Check what the clauses of forbid/1 look for, and say whether any of them is about whole rules."""
@@ -187,7 +184,7 @@ class _Reading:
 
     def _columns(self, bans: list[Term], use: str) -> list[int]:
         """A ban on testing an attribute covers testing whether it is missing."""
-        banned = {term_text(name) for _, _, (kind, name) in bans if kind == use}
+        banned = {term_text(name) for kind, name in bans if kind == use}
         names = (s.name if isinstance(s, Numeric | Nominal | Concept) else s.attribute for s in self._training.sources)
         return [column for column, name in enumerate(names) if name in banned]
 
