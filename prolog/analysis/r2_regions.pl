@@ -10,7 +10,8 @@
 :- use_module(r2_boxes, [any_feature_value/2, box_where/3, nearest_entry/3, opposite_check/2]).
 :- use_module(r2_grid, [snapped_span/3, whole_grid/1]).
 :- use_module('../theory/r2_facts', [attribute_domain/3, seen_missing/1, whole_numbers/1]).
-:- use_module('../theory/r2_layout', [input_slot/2, feature_slot/4, feature_input/2, laid_rule/4, slotted_test/2, plain_test/2]).
+:- use_module('../theory/r2_layout',
+              [input_slot/2, feature_slot/4, feature_input/2, laid_rule/4, slotted_test/2, plain_test/2]).
 :- use_module('../theory/r2_values', [entry_value/3, stand_in_entry/2, stated_number/3]).
 
 /** <module> Regions as boxes

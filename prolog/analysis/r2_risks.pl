@@ -178,7 +178,9 @@ feature_along(Slot, Feature, Formula) :-
     once(formula_input(Formula, Slot)).
 
 open_thresholds(Rules, Slot, Thresholds) :-
-    findall(T, ( member(active(Open, _), Rules), plain_test(Open, Slot-Check), compound(Check), arg(1, Check, T) ), All),
+    findall(T,
+            ( member(active(Open, _), Rules), plain_test(Open, Slot-Check), compound(Check), arg(1, Check, T) ),
+            All),
     sort(All, Thresholds).
 
 rule_uses(active(Open, _-Limits), Slot) :-
@@ -329,6 +331,6 @@ higher_slope(Key, Limits, First, Second, Box, Slot-Cut, Upper) -->
     [Slot-deviation(0.0, 0.0, Overestimate, Cut)],
     foldl(flattened_deviation, Sloping).
 
-flattened_deviation(Slot-deviation(Slope, _, Doubt0, Cut)) -->
-    { Overestimate is Doubt0 + abs(Slope) },
+flattened_deviation(Slot-deviation(Slope, _, Overestimate0, Cut)) -->
+    { Overestimate is Overestimate0 + abs(Slope) },
     [Slot-deviation(0.0, 0.0, Overestimate, Cut)].

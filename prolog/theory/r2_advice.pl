@@ -72,7 +72,8 @@ variable_advice(Advice) :-
     ->  true
     ;   Word = 'Lot_Area'
     ),
-    format(atom(Advice), 'give each name and value; a word with a capital is a variable, unless quoted as in ~q', [Word]).
+    format(atom(Advice), 'give each name and value; a word with a capital is a variable, unless quoted as in ~q',
+           [Word]).
 
 % A column, a feature or a level.
 known_word(Word) :-

@@ -16,7 +16,9 @@
 :- use_module(library(occurs), [sub_term/2]).
 :- use_module(r2_advice, [must_be_spelt_out/1]).
 :- use_module(r2_facts,
-              [op(700, xfx, in), theory_rule/3, fallback_rule/1, rule_limits/2, rule_fit/3, combination/1, attribute_domain/3, feature/2, concept/2]).
+              [ op(700, xfx, in), theory_rule/3, fallback_rule/1, rule_limits/2, rule_fit/3, combination/1,
+                attribute_domain/3, feature/2, concept/2
+              ]).
 :- use_module(r2_names, [attribute/2, must_be_attribute/1, unknown_name/3]).
 :- use_module(r2_formulas, [formula_input/2]).
 :- use_module(r2_values, [stand_in_entry/2, stated_level/3, stated_number/3]).

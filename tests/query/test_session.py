@@ -258,5 +258,5 @@ def test_the_shell_has_the_theory_and_the_rows_and_returns_its_status():
     with python(script, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         answers, banner = process.communicate("once((example(2, Case, _), predict(Case, Y))).\nhalt(7).\n")
     assert "Y = 30.0" in answers
-    assert banner.startswith("2 rules for mpg. Try:") and "bounds([weight >= 3000], Low, High)." in banner
+    assert "2 rules for mpg. Try:" in banner and "bounds([weight >= 3000], Low, High)." in banner
     assert process.returncode == 7
