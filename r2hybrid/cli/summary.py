@@ -36,7 +36,8 @@ def describe(examples: Examples) -> None:
         say(f"  and {len(kinds):,} more: {numbers:,} of numbers, {dates:,} of dates, {kinds.count('O'):,} of levels")
     for cells in (*(X[name] for name in X), y):
         if cells.dtype.kind in "fM" and (value := _likely_stand_in(cells)) is not None:
-            text, rows = _value_text(value), counted(int((cells == value).sum()), "row")
+            text = str(value).removesuffix(" 00:00:00").removesuffix(".0")  # in full, so that it matches
+            rows = counted(int((cells == value).sum()), "row")
             fact = f"{name_text(cells.name)} is {text} on {rows}, far from its other values."
             say(f"{fact} If that marks a gap, add --missing {text}.")
     say("")

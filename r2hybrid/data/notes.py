@@ -17,7 +17,12 @@ _KEY = "r2hybrid"
 
 
 def note_spellings(frame: pd.DataFrame, spellings: Mapping[str, Spelling]) -> None:
-    notes = {name: [spelling, _ends(frame[name])] for name, spelling in spellings.items() if any(spelling)}
+    # By position, since pandas 2 keeps a column that it has handed out by name, and that one would lack the notes.
+    notes = {
+        name: [spellings[name], _ends(frame.iloc[:, position])]
+        for position, name in enumerate(frame.columns)
+        if any(spellings[name])
+    }
     if notes:
         frame.attrs[_KEY] = json.dumps(notes)
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from r2hybrid.data.parsing import missing
-from r2hybrid.data.parsing.dates import DATE_ORDERS, NEARLY_A_DATE, parse_dates
+from r2hybrid.data.parsing.dates import DATE_ORDERS, NEARLY_A_DATE, date_readings
 from r2hybrid.data.parsing.durations import TIME_OF_DAY, parse_durations
 from r2hybrid.data.parsing.faults import Advice, AmbiguityError, CellError
 from r2hybrid.data.parsing.numbers import (
@@ -37,6 +37,7 @@ _NEAR_MISSES = {
     NEARLY_A_NUMBER: "has other signs around its number",
 }
 _LISTED_STRAYS = 5
+_SAMPLE_ROWS = 500
 _DAYS_A_YEAR = 365.2425
 
 
@@ -162,9 +163,9 @@ class ColumnParser:
         if not self._known:
             self._unit = common_unit(cells.texts)
         misses: dict[Kind, list[NDArray[np.bool_]]] = {}
-        for kind in self._kinds:
-            readings = {notation: self._values(kind, cells.texts, notation) for notation in self._notations[kind]}
-            if fitting := {notation: values for notation, values in readings.items() if not pd.isna(values).any()}:
+        for kind in self._likely_kinds(cells):
+            readings = self._readings(kind, cells.texts)
+            if fitting := _complete(readings):
                 values = self._settled(kind, fitting, cells)
                 self._note(kind, cells.texts)
                 return spread_over_rows(values, cells.codes)
@@ -172,14 +173,23 @@ class ColumnParser:
         self._refuse_strays(cells, misses)
         return None
 
-    def _values(self, kind: Kind, texts: pa.Array, notation: str) -> NDArray[Any]:
+    def _likely_kinds(self, cells: _Cells) -> Sequence[Kind]:
+        """Where a column has many distinct texts, a sample of its rows rules out the kinds that none of them has."""
+        if len(cells.texts) <= _SAMPLE_ROWS or not self._may_be_levels:
+            return self._kinds
+        sample = cells.texts.take(np.random.default_rng(0).choice(cells.codes[cells.codes >= 0], _SAMPLE_ROWS))
+        return [kind for kind in self._kinds if pd.notna(list(self._readings(kind, sample).values())).any()]
+
+    def _readings(self, kind: Kind, texts: pa.Array) -> Readings:
+        notations = self._notations[kind]
         if kind == "duration":
-            return parse_durations(texts)
+            return {"": parse_durations(texts)}
         if kind == "number":
-            return parse_numbers(without_unit(texts, self._unit, bool(self._known)) if self._unit else texts, notation)
+            numbers = without_unit(texts, self._unit, bool(self._known)) if self._unit else texts
+            return {mark: parse_numbers(numbers, mark) for mark in notations}
         if self._known:
-            return parse_dates(texts, notation, 1970 + int((self._known.low + self._known.high) / 2 / _DAYS_A_YEAR))
-        return parse_dates(pc.if_else(matching(texts, r"\d+"), None, texts), notation)  # 2024 alone is a number
+            return date_readings(texts, notations, 1970 + int((self._known.low + self._known.high) / 2 / _DAYS_A_YEAR))
+        return date_readings(pc.if_else(matching(texts, r"\d+"), None, texts), notations)  # 2024 alone is a number
 
     def _note(self, kind: Kind, texts: pa.Array) -> None:
         first, *others = self._notations[kind]
@@ -213,7 +223,7 @@ class ColumnParser:
         """The only one that fits the column's other batches too."""
         for cells in self._all_cells():
             texts = self._without_marks(cells).drop_null().unique()
-            still = [name for name in self._notations[kind] if not pd.isna(self._values(kind, texts, name)).any()]
+            still = list(_complete(self._readings(kind, texts)))
             self._notations[kind] = still or self._notations[kind]
             if len(still) == 1:
                 return still[0]
@@ -229,8 +239,8 @@ class ColumnParser:
         """No reading fits every cell. Only a column that is far from any of them holds levels."""
         advice = self._conventions.advice
         strays = {kind: np.logical_and.reduce(unread) for kind, unread in misses.items()}
-        kind = min(strays, key=lambda kind: cells.share(strays[kind]))
-        if self._may_be_levels and cells.share(strays[kind]) >= 0.5:
+        kind = min(strays, key=lambda kind: cells.share(strays[kind]), default=None)
+        if kind is None or (self._may_be_levels and cells.share(strays[kind]) >= 0.5):
             for pattern, fault in _NEAR_MISSES.items():
                 is_close = matching(cells.texts, pattern)
                 if is_close.sum() > FEW_LEVELS and cells.share(is_close) > 0.5:
@@ -252,6 +262,10 @@ def _possible_kinds(known: Numeric | None, is_amount: bool) -> tuple[Kind, ...]:
     if known.is_date:
         return ("date",)
     return ("duration", "number") if known.time_kind else ("number",)
+
+
+def _complete(readings: Readings) -> Readings:
+    return {notation: values for notation, values in readings.items() if not pd.isna(values).any()}
 
 
 def _mostly_digits(cells: pa.ChunkedArray) -> bool:

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -47,8 +48,13 @@ _AS_PANDAS_READS = (
 )
 
 
-def parse_dates(texts: pa.Array, order: str, near_year: int | None = None) -> Stamps:
-    """In UTC where a text names its zone. NaT for each text that is no date in this order.
+def parse_dates(texts: pa.Array, order: str) -> Stamps:
+    """In UTC where a text names its zone. NaT for each text that is no date in this order."""
+    return date_readings(texts, [order])[order]
+
+
+def date_readings(texts: pa.Array, orders: Iterable[str], near_year: int | None = None) -> dict[str, Stamps]:
+    """`parse_dates` for each order.
 
     A year of two digits is the one nearest to `near_year`. Without that, the other texts decide its century.
     """
@@ -58,8 +64,11 @@ def parse_dates(texts: pa.Array, order: str, near_year: int | None = None) -> St
     unread = np.isnat(stamps)
     days, times = groups(local.filter(pa.array(unread)), _LOCAL)
     clocks = parse_durations(pc.replace_substring_regex(times, "^$", "0:00"))
-    stamps[unread] = _midnights(days, order, near_year) + clocks
-    return stamps - offsets
+    readings = {}
+    for order in orders:
+        stamps[unread] = _midnights(days, order, near_year) + clocks
+        readings[order] = stamps - offsets
+    return readings
 
 
 def looks_like_date(cell: str) -> bool:
