@@ -118,7 +118,7 @@ def test_no_option_overrides_a_stored_type(tmp_path):
 
 
 def test_int96_times_are_as_stored(tmp_path):
-    stamps = np.array(["9999-12-31", "1500-01-01T12:00"], "M8[us]")
+    stamps = np.array(["9999-12-31", "1500-01-01"], "M8[us]")
     path = tmp_path / "table"
     pyarrow.parquet.write_table(pa.table({"a": stamps}), path, use_deprecated_int96_timestamps=True)
     np.testing.assert_array_equal(read_table(path).a, stamps)

@@ -12,6 +12,8 @@ _NUMBER = r"[-+−]?[.,]?\d(?:[\d.,'’\pZ]*\d)?(?:[eE][-+]?\d+)?"
 _UNIT = r"[\pL°℃℉][\pL\d°/²³^.·]{0,11}(?: [\pL.]{1,6})?"
 _NO_UNITS = r"st|nd|rd|th|days?|[AaPp]\.?[Mm]\.?|[eE]\d+"
 """These make a rank, a duration, a time of day or a power of ten."""
+_SHARE_AMONG_FEW = 2 / 3
+"""Of a few distinct texts, more than this share must have the unit. So "4 cyl", "6 cyl" and "rotary" are levels."""
 _SYMBOL_LENGTH = 3
 """Up to this length, a unit is a symbol, whose last s is no plural: "ms" is not "m"."""
 
@@ -26,8 +28,8 @@ def common_unit(texts: pa.Array) -> str:
     has_unit = matching(units, _spellings(unit))
     if len(texts) > FEW_LEVELS:
         return unit if has_unit.mean() > 0.5 else ""
-    is_set_off = matching(gaps, ".").any() or re.fullmatch(r"[a-z/²³]{1,5}|°.?", unit)
-    return unit if is_set_off and (has_unit | matching(texts, "0")).all() else ""
+    is_set_off = (has_unit & matching(gaps, ".")).any() or re.fullmatch(r"[a-z/²³]{1,5}|°.?", unit)
+    return unit if is_set_off and (has_unit | matching(texts, "0")).mean() > _SHARE_AMONG_FEW else ""
 
 
 def without_unit(texts: pa.Array, unit: str, allows_bare: bool) -> pa.Array:
