@@ -107,23 +107,23 @@ merged_deviations(Deviations, Merged) :-
     merged_slots(Sorted, Merged).
 
 merged_slots([], []).
-merged_slots([Slot-First|Deviations], [Slot-Sum|Merged]) :-
-    First = deviation(_, _, Overestimate, _),
-    merged_slot(Deviations, Slot, First, Overestimate, Sum, Rest),
+merged_slots([Slot-deviation(Slope, Remainder, Overestimate, Cut)|Deviations], [Slot-Sum|Merged]) :-
+    merged_slot(Deviations, Slot, Slope, Remainder, Overestimate, Overestimate, Cut, Sum, Rest),
     merged_slots(Rest, Merged).
 
-% The sum takes the cut of the part with the Largest overestimate.
-merged_slot([Slot-deviation(Slope, Remainder, Overestimate, Cut)|Deviations], Slot, Sum0, Largest, Sum, Rest) :-
+% The sum takes the cut of the part with the Largest overestimate. This is the
+% innermost loop of every search, so the running sums are arguments and no term.
+merged_slot([Slot-deviation(Slope, Remainder, Overestimate, Cut)|Deviations], Slot,
+            Slope0, Remainder0, Overestimate0, Largest, Cut0, Sum, Rest) :-
     !,
-    Sum0 = deviation(Slope0, Remainder0, Overestimate0, Cut0),
     Slope1 is Slope0 + Slope,
     Remainder1 is Remainder0 + Remainder,
     Overestimate1 is Overestimate0 + Overestimate,
     (   Overestimate > Largest
-    ->  merged_slot(Deviations, Slot, deviation(Slope1, Remainder1, Overestimate1, Cut), Overestimate, Sum, Rest)
-    ;   merged_slot(Deviations, Slot, deviation(Slope1, Remainder1, Overestimate1, Cut0), Largest, Sum, Rest)
+    ->  merged_slot(Deviations, Slot, Slope1, Remainder1, Overestimate1, Overestimate, Cut, Sum, Rest)
+    ;   merged_slot(Deviations, Slot, Slope1, Remainder1, Overestimate1, Largest, Cut0, Sum, Rest)
     ).
-merged_slot(Rest, _, Sum, _, Sum, Rest).
+merged_slot(Rest, _, Slope, Remainder, Overestimate, _, Cut, deviation(Slope, Remainder, Overestimate, Cut), Rest).
 
 % A feature's slope passes to its columns where that is tighter. Otherwise the
 % feature counts at its highest value: Slope * e(Slot) =< |Slope|.

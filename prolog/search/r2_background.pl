@@ -232,7 +232,7 @@ user:term_expansion(Term, _) :-
 % Each step leaves its line behind, for errors and for solutions.
 user:term_expansion(Term, Marked) :-
     prolog_load_context(module, background),
-    Term \= (:- module(_, _)),          % the first line of a library that a clause autoloads
+    \+ memberchk(Term, [begin_of_file, (:- module(_, _))]),     % as a clause autoloads a library
     source_location(_, Line),
     nb_setval(r2_line, Line),
     (   Term = (Head :- Body)

@@ -154,6 +154,7 @@ def test_a_level_may_differ_in_case_and_padding_in_any_locale(tmp_path):
     for locale in ("C", "C.UTF-8"):
         printed = run_swipl(tmp_path, PRINT_PREDICTIONS, "model.pl", locale=locale).split()
         assert [levels[int(float(text))] for text in printed] == [meant(value) for value in given]
+    assert_same_predictions(tmp_path, theory, pd.DataFrame({"kind": given}))
 
 
 def test_a_file_edited_by_hand_loads_again_and_later_modules_stay_modules(tmp_path):
