@@ -87,6 +87,8 @@ def _values_as(attribute: Numeric, column: Numbers) -> Floats:
 @lru_cache(maxsize=MAX_COLUMNS)
 def missing_values(attribute: Numeric) -> tuple[float, ...]:
     """The numbers that stand for a gap in this column, in its own unit."""
+    if not attribute.missing_marks:
+        return ()
     dtype_kind = "M" if attribute.is_date else "m" if attribute.time_kind else "f"
     marked = missing.mark_values(attribute.missing_marks, dtype_kind, attribute.notation)
     values = numbers_of(marked, Spelling(attribute.time_kind)).values

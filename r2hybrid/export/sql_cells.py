@@ -4,6 +4,7 @@ import math
 from functools import cache, cached_property
 
 from r2hybrid.data.columns import label_of
+from r2hybrid.data.encoding import missing_values
 from r2hybrid.data.levels import level_spellings
 from r2hybrid.data.schema import SECONDS_A_UNIT, Attribute, Nominal
 from r2hybrid.export.sql_stages import Stages
@@ -36,6 +37,8 @@ class Cells:
             value = self._time(cell, attribute.name, 1e6 * SECONDS_A_UNIT[attribute.time_kind])
         else:
             value = _number(cell)
+        for mark in missing_values(attribute):
+            value = f"NULLIF({value}, {number(mark)})"
         return self._stages.define(f"raw {attribute.name}", value)
 
     def _time(self, cell: str, name: str, microseconds_a_unit: float) -> str:

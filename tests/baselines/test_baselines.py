@@ -9,7 +9,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from r2hybrid import datasets, metrics
 from r2hybrid.baselines import kernels
 from r2hybrid.baselines.regressors import PAPER, M5Regressor
-from r2hybrid.errors import DataError
+from r2hybrid.errors import DataError, DataWarning
 
 each_rival = pytest.mark.parametrize("name", PAPER)
 
@@ -42,7 +42,8 @@ def test_takes_levels_dates_and_gaps(name):
     X, y = mixed_table()
     model = clone(PAPER[name]).fit(X[:200], y[:200])
     assert metrics.r2(y[200:], model.predict(X[200:])) > 0.8
-    np.testing.assert_array_equal(model.predict(X.assign(colour="mauve")), model.predict(X.assign(colour=None)))
+    with pytest.warns(DataWarning, match="does not know 'mauve'"):
+        np.testing.assert_array_equal(model.predict(X.assign(colour="mauve")), model.predict(X.assign(colour=None)))
     assert model.predict(X[:0]).shape == (0,)
 
 

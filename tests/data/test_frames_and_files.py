@@ -1,6 +1,7 @@
 """The same data gives the same theory in any container, and a saved model reads new data as it read its own."""
 
 import datetime
+import sqlite3
 
 import msgspec
 import numpy as np
@@ -139,3 +140,7 @@ def test_a_stand_in_is_pointed_at_and_then_remembered(command):
     marked, empty = command("predict", "model.json", cells=["-200.0", ""]).out.split()[1:]
     assert marked == empty
     assert load("model.json").theory_.predict(np.array([[-200.0]])) == [float(empty)]
+    sql = load("model.json").to_sql("t", "sqlite")
+    database = sqlite3.connect(":memory:")
+    database.execute("CREATE TABLE t AS SELECT -200.0 AS a")
+    assert database.execute(sql).fetchone()[-1] == pytest.approx(float(empty))

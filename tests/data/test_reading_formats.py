@@ -1,6 +1,7 @@
 """Parquet, workbooks and ARFF."""
 
 import datetime
+import zipfile
 from decimal import Decimal
 
 import numpy as np
@@ -181,3 +182,15 @@ def test_a_weight_in_arff_is_refused_by_name(tmp_path):
     (tmp_path / "table").write_text(ARFF + "4, 02/01/2024, 1, x, {2.5}")
     with pytest.raises(DataError, match=r"Line 12 .* weight in braces.*--weights"):
         read_table(tmp_path / "table")
+
+
+def test_an_opendocument_sheet_says_that_merged_cells_are_not_filled(tmp_path, caplog):
+    cells = ('office:value-type="string"><text:p>a</text:p>', 'office:value-type="float" office:value="1.234">')
+    rows = "".join(f"<table:table-row><table:table-cell {cell}</table:table-cell></table:table-row>" for cell in cells)
+    with zipfile.ZipFile(tmp_path / "book", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        sheet = f'<table:table table:name="s">{rows}</table:table>'
+        book.writestr("content.xml", f"<office:spreadsheet>{sheet}</office:spreadsheet>")
+    assert read_table(tmp_path / "book").a.tolist() == [1.234]
+    assert "a merged cell fills only its first row" in caplog.text

@@ -37,7 +37,7 @@ def workbook_source(stream: BinaryIO, options: Options, notify: Notify) -> Sourc
         ) from None
     typed = pa.array({value for row in _rows(sheet) for value in row if isinstance(value, str)}, pa.string())
     decimal = options.decimal or ("," if decimal_marks_shown(typed) == {","} else ".")
-    merged = _merged_by_row(sheet)
+    merged = _merged_by_row(sheet, notify)
 
     def records() -> Iterator[Record]:
         """Cells are filled downwards first, and sideways only within the table, where no title is."""
@@ -70,11 +70,16 @@ def _rows(sheet: CalamineSheet) -> Iterable[list[Any]]:
     return sheet.iter_rows() if sheet.height else ()
 
 
-def _merged_by_row(sheet: CalamineSheet) -> dict[int, list[tuple[int, int, int]]]:
+def _merged_by_row(sheet: CalamineSheet, notify: Notify) -> dict[int, list[tuple[int, int, int]]]:
     """The first row and the outer columns of each merged range. Only its first cell stores what it shows."""
     merged: dict[int, list[tuple[int, int, int]]] = {}
     first_column, last_row = (sheet.start or (0, 0))[1], (sheet.end or (0, 0))[0]
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    try:
+        ranges = sheet.merged_cell_ranges or []
+    except MergedCellsNotSupported:
+        notify("In an OpenDocument sheet, a merged cell fills only its first row. If there are any, save as .xlsx.")
+        ranges = []
+    for (top, left), (bottom, right) in ranges:
         if 0 <= left - first_column < sheet.width:
             for row in range(top, min(bottom, last_row) + 1):
                 merged.setdefault(row + 1, []).append((top + 1, left - first_column, right - first_column))
@@ -96,7 +101,6 @@ def _chosen_sheet(book: CalamineWorkbook, name: str | None, notify: Notify) -> C
         try:
             return book.get_sheet_by_name(name, load_merged_cells=True)
         except MergedCellsNotSupported:
-            notify("In an OpenDocument sheet, a merged cell fills only its first row. If there are any, save as .xlsx.")
             return book.get_sheet_by_name(name, load_merged_cells=False)
 
     if name is not None:
