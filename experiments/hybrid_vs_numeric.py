@@ -14,6 +14,7 @@ from output import argument_parser, print_markdown, with_progress
 
 from r2hybrid import R2Regressor
 from r2hybrid.bridge.runtime import Runtime
+from r2hybrid.search.covering import learning
 from r2hybrid.search.problem import Problem
 
 SWEEPS = {
@@ -47,11 +48,11 @@ def stopwatches() -> Iterator[dict[str, float]]:
 
         return call
 
-    asking = Problem.asking
+    answerer = learning.covering_answerer
     with (
         patch.object(Problem, "search_in_prolog", timed("search", Problem.search_in_prolog)),
         patch.object(Runtime, "step", timed("Prolog", Runtime.step)),
-        patch.object(Problem, "asking", lambda *given, **named: timed("numbers", asking(*given, **named))),
+        patch.object(learning, "covering_answerer", lambda *given: timed("numbers", answerer(*given))),
     ):
         yield seconds
 

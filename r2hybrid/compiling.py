@@ -45,8 +45,8 @@ def helper(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A helper for inner loops."""
-    return cast(Function, _jit(function, forceinline=True, no_cpython_wrapper=True))
+    """A helper for inner loops. It counts no references to arrays, so it must neither make nor be returned one."""
+    return cast(Function, _jit(function, forceinline=True, no_cpython_wrapper=True, _nrt=False))
 
 
 class _Notice(event.Listener):

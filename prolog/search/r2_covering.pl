@@ -21,21 +21,7 @@ Until enough rows are covered: pick a region, pick its model, and specialise
 it into a rule. search/covering/twin.py is this module's twin in Python;
 a change here needs the same change there, down to the order of arithmetic.
 
-The evaluator describes a set of rows as rows(Count, Uncovered, Evidence,
-Models), with a model(Kind, Terms, MAD) for each kind in the lattice. Evidence
-is evidence(Weight, Effective): the rows' total weight, and how many rows of
-equal weight would tell as much. It answers:
-
-  - models(Conditions): such a description.
-  - uncovered(Conditions): how many uncovered rows meet them.
-  - cuts(Conditions, Kind, Most, Measure, Slope): the most promising terms
-    cut(Cut, Freedom, Inside, Outside), with a description of both sides.
-    Freedom is what ordering a column's levels used up, counted in terms.
-  - cover(Conditions, Kind): how many rows are uncovered after this rule.
-  - widenings(Conditions, Kind): for each condition, added(Rows, Own,
-    Present): how many rows the rule would gain without it, the absolute
-    error of its model on them, and the error they have now.
-  - trace(Event)
+The questions that it asks are listed in search/questions.py.
 */
 
 :- record search(evaluator, language, weight:number, measure:oneof([own, both]) = both, width:integer = 3,

@@ -1,18 +1,23 @@
 :- module(r2_revision,
           [ revised/3,                  % +Search, +Theory0, -Theory
             simplified/3,               % +Search, +Theory0, -Theory
-            least_gain/1,               % -Gain
             moved/5,                    % +Search, +Rules, +Least, +Theory0, -Theory
-            extended/4,                 % +Search, +Rule, +Theory0, -Theory
-            rated_rules/4,              % +Search, -Rated, +Theory0, -Theory
-            first/4                     % +Count, +List, -Front, -Back
+            root_extended/3,            % +Search, +Theory0, -Theory
+            trimmed/3,                  % +Search, +Theory0, -Theory
+            rated_rules/3,              % +Search, +Theory, -Ratings
+            rating_profit/2,            % +Rating, -Profit
+            rating_absolute_gain/2,     % +Rating, -Gain
+            rating_rule/2               % +Rating, -Rule
           ]).
 :- use_module(library(apply), [foldl/4, include/3, maplist/4]).
 :- use_module(library(lists), [member/2, reverse/2, select/3, selectchk/3]).
 :- use_module(library(pairs), [pairs_keys/2]).
-:- use_module('../logic/r2_conditions').
+:- use_module(library(record), [(record)/1, op(_, _, record)]).
 :- use_module(r2_edits).
 :- use_module(r2_prices).
+:- use_module(r2_state).
+:- use_module('../logic/r2_conditions').
+:- use_module('../logic/r2_mergers').
 :- use_module('../logic/r2_specialise').
 
 :- set_prolog_flag(optimise, true).
@@ -20,29 +25,27 @@
 /** <module> Revise an additive theory in the light of its later rules
 */
 
-%!  least_gain(-Gain) is det.
-%
-%   A threshold can gain less than this by chance, so it then stays.
-
-least_gain(4).
+% What a rule is worth to its theory. The absolute gain is not divided by the noise on its rows.
+:- record rating(profit, absolute_gain, rule).
 
 %!  revised(+Search, +Theory0, -Theory) is det.
+%
+%   Prune, move conditions, offer each rule more terms, and simplify.
 
 revised(Search, Theory0, Theory) :-
     pruned(Search, _, Theory0, Theory1),
-    Theory1 = theory(Rules1, _),
-    search_prices(Search, Prices),
-    condition_price(Prices, Price),
+    theory_rules(Theory1, Rules1),
+    search_condition_price(Search, Price),
     Least is Price/2,
     moved(Search, Rules1, Least, Theory1, Theory2),
-    Theory2 = theory(Rules2, _),
+    theory_rules(Theory2, Rules2),
     all_extended(Search, Rules2, Grown, Theory2, Theory3),
     all_extended(Search, Grown, _, Theory3, Theory4),
     simplified(Search, Theory4, Theory).
 
 % A trial sees only eight terms, so the rules that took some, which are Grown, may take more.
 all_extended(Search, Rules, Grown, Theory0, Theory) :-
-    asked(Search, refresh, _),
+    refreshed(Search),
     foldl(noting_growth(Search), Rules, Grown-Theory0, []-Theory).
 
 noting_growth(Search, Rule, Grown0-Theory0, Grown-Theory) :-
@@ -52,15 +55,19 @@ noting_growth(Search, Rule, Grown0-Theory0, Grown-Theory) :-
     ;   Grown0 = [Rule|Grown]
     ).
 
-%!  extended(+Search, +Rule, +Theory0, -Theory) is det.
-%
-%   Give Rule more terms, if any pay.
-
 extended(Search, _-Conditions, Theory0, Theory) :-
     (   edit(Search, Conditions, [], 0, Theory0, Theory1)
     ->  Theory = Theory1
     ;   Theory = Theory0
     ).
+
+%!  root_extended(+Search, +Theory0, -Theory) is det.
+%
+%   Give the rule without conditions more terms, if any pay.
+
+root_extended(Search, Theory0, Theory) :-
+    refreshed(Search),
+    extended(Search, _-[], Theory0, Theory).
 
 %!  moved(+Search, +Rules, +Least, +Theory0, -Theory) is det.
 %
@@ -72,19 +79,19 @@ moved(Search, Rules0, Least, Theory0, Theory) :-
     (   Rules == []
     ->  Theory = Theory0
     ;   pairs_keys(Rules, Ids),
-        search_prices(Search, Prices),
-        condition_price(Prices, Price),
-        GiveUp is 2*Price,
-        asked(Search, moves(Ids, Least, GiveUp), Moves),
+        search_condition_price(Search, Price),
+        GiveUp is 2*Price,              % a threshold that has lost this much will not recover further on
+        move_price(level, LevelPrice),
+        refreshed(Search),
+        asked(Search, moves(Ids, Least, GiveUp, LevelPrice), Moves),
         foldl(move(Search), Moves, Rules-Theory0, _-Theory)
     ).
 
 % An edit may renumber a rule, so Now has its conditions under the old number.
 move(Search, Move, Now0-Theory0, Now-Theory) :-
-    arg(1, Move, OldId),
-    arg(2, Move, Old),
-    Theory0 = theory(Rules, _),
-    (   selectchk(OldId-Conditions0, Now0, Others),
+    theory_rules(Theory0, Rules),
+    (   moved_condition(Move, OldId, Old),
+        selectchk(OldId-Conditions0, Now0, Others),
         memberchk(Id-Conditions0, Rules),
         selectchk(Old, Conditions0, Rest),
         move_result(Move, Rest, Conditions, Bar),
@@ -97,136 +104,112 @@ move(Search, Move, Now0-Theory0, Now-Theory) :-
         Theory = Theory0
     ).
 
+moved_condition(drop(Id, Old), Id, Old).
+moved_condition(move(Id, Old, _), Id, Old).
+
 move_result(drop(_, _), Conditions, Conditions, 0).
-move_result(move(_, _, New), Rest, Conditions, Least) :-
-    least_gain(Least),
+move_result(move(_, _, New), Rest, Conditions, Bar) :-
+    move_price(threshold, Bar),
     New \= (_ in []),
     restricted(Rest, New, Conditions).
 
 %!  simplified(+Search, +Theory0, -Theory) is det.
 %
-%   Prune, and merge pairs among the strongest rules. Greedy search often
-%   finds one true rule in pieces, such as a wide rule and its exception. In a
-%   long theory, or among weak rules, such pairs are too rare to look for.
+%   Prune, and merge pairs of rules that are pieces of one.
 
 simplified(Search, Theory0, Theory) :-
-    simplified(Search, 10, Theory0, Theory).
+    MostMergers = 10,                   % a merger may lose a little, so two could undo each other for ever
+    simplified(Search, MostMergers, Theory0, Theory).
 
 simplified(Search, Mergers, Theory0, Theory) :-
-    pruned(Search, Rated, Theory0, Theory1),
-    reverse(Rated, Descending),
-    first(6, Descending, Strongest, _),
-    search_language(Search, Language),
-    search_rows(Search, Rows),
+    pruned(Search, Ratings, Theory0, Theory1),
     (   Mergers > 0,
-        length(Rated, Count),
-        Count =< 9,
-        select(rated(Profit1, _, One), Strongest, Others),
-        member(rated(Profit2, _, Other), Others),
-        max(Profit1, Profit2) > Rows/4,
-        merger(Language, One, Other, Conditions, Replaced),
-        % The pieces' thresholds may differ by a few rows, which a move then mends.
-        Bar is -0.05*min(Profit1, Profit2),
-        edit(Search, Conditions, Replaced, Bar, Theory1, Theory2)
-    ->  Theory2 = theory([Newest|_], _),
-        least_gain(Least),
+        merged(Search, Ratings, Theory1, Theory2)
+    ->  theory_rules(Theory2, [Newest|_]),
+        move_price(threshold, Least),
         moved(Search, [Newest], Least, Theory2, Theory3),
         Fewer is Mergers - 1,
         simplified(Search, Fewer, Theory3, Theory)
     ;   Theory = Theory1
     ).
 
-% Two rules can be pieces of one only if Narrow tests all the attributes that Wide tests.
-merger(Language, Wide, Narrow, Conditions, Replaced) :-
-    Wide = _-WideConditions,
-    Narrow = _-NarrowConditions,
-    tests_all(NarrowConditions, WideConditions),
-    (   select(Cut, NarrowConditions, Rest),
-        Rest \== [],
-        \+ memberchk(Cut, WideConditions),
-        remainder(Language, Rest, Cut, Conditions),
-        Replaced = [Wide, Narrow]
-    ;   NarrowConditions = [Cut],
-        WideConditions = [Bound],
-        (   Region = WideConditions
-        ;   Wide @< Narrow,
-            remainder(Language, [], Bound, Region)
-        ),
-        remainder(Language, Region, Cut, Conditions),
-        Conditions = [_, _],
-        Replaced = [Wide, Narrow]
-    ;   Wide @< Narrow,
-        tests_all(WideConditions, NarrowConditions),
-        generalisation(WideConditions, NarrowConditions, Conditions),
-        allowed(Language, Conditions),
-        Replaced = [Wide, Narrow]
-    ;   select(Cut, NarrowConditions, Conditions),
-        remainder(Language, Conditions, Cut, WideConditions),
-        allowed(Language, Conditions),
-        Replaced = [Wide]
-    ).
+% In a long theory, or among weak rules, such pairs are too rare to look for.
+merged(Search, Ratings, Theory0, Theory) :-
+    ShortTheory = 9,
+    Strongest = 6,
+    StrongShare = 0.25,                 % of the error that is left
+    AllowedLoss = 0.05,                 % the pieces' thresholds may differ by a few rows, which a move then mends
+    length(Ratings, Count),
+    Count =< ShortTheory,
+    reverse(Ratings, Descending),
+    first(Strongest, Descending, Strong, _),
+    select(rating(Profit1, _, One), Strong, Others),
+    member(rating(Profit2, _, Other), Others),
+    search_rows(Search, Rows),
+    max(Profit1, Profit2) > StrongShare*Rows,
+    search_language(Search, Language),
+    merger(Language, One, Other, Conditions, Replaced),
+    Bar is -AllowedLoss*min(Profit1, Profit2),
+    edit(Search, Conditions, Replaced, Bar, Theory0, Theory).
 
-tests_all(Conditions, Others) :-
-    \+ ( member(Other, Others), \+ tests_same(Conditions, Other) ).
-
-tests_same(Conditions, Condition) :-
-    arg(1, Condition, Attribute),
-    member(Other, Conditions),
-    arg(1, Other, Attribute),
-    !.
-
-%!  pruned(+Search, -Rated, +Theory0, -Theory) is det.
-%
-%   Drop the terms and rules that do not pay, weakest first.
-
-pruned(Search, Rated, Theory0, Theory) :-
-    rated_rules(Search, Rated0, Theory0, Theory1),
-    (   Rated0 = [rated(Profit, _, _)|_],
-        Profit < 0
-    ->  foldl(drop_if_unprofitable(Search), Rated0, Theory1, Theory2),
-        pruned(Search, Rated, Theory2, Theory)
-    ;   Rated = Rated0,
+% Drop the terms and rules that do not pay, weakest first. Ratings are those of the rules that stay.
+pruned(Search, Ratings, Theory0, Theory) :-
+    trimmed(Search, Theory0, Theory1),
+    rated_rules(Search, Theory1, Ratings0),
+    (   Ratings0 = [Weakest|_],
+        is_unprofitable(Weakest)
+    ->  foldl(drop_if_unprofitable(Search), Ratings0, Theory1, Theory2),
+        pruned(Search, Ratings, Theory2, Theory)
+    ;   Ratings = Ratings0,
         Theory = Theory1
     ).
 
+is_unprofitable(Rating) :-
+    rating_profit(Rating, Profit),
+    Profit < 0.
+
 % Each drop makes the other rules worth more, so ask again.
-drop_if_unprofitable(Search, rated(Profit0, _, Rule), Theory0, Theory) :-
-    (   Profit0 < 0,
-        Rule = Id-_,
-        asked(Search, worth([Id]), [Worth]),
-        rated(Search, Rule, Worth, rated(Profit, _, _)),
-        Profit < 0
+drop_if_unprofitable(Search, Rating0, Theory0, Theory) :-
+    rating_rule(Rating0, Rule),
+    (   is_unprofitable(Rating0),
+        ratings(Search, [Rule], [Rating]),
+        is_unprofitable(Rating)
     ->  dropped(Search, Rule, Theory0, Theory)
     ;   Theory = Theory0
     ).
 
-%!  rated_rules(+Search, -Rated, +Theory0, -Theory) is det.
+%!  trimmed(+Search, +Theory0, -Theory) is det.
 %
-%   Trim the terms. Rated has rated(Profit, AbsoluteLoss, Rule) for each
-%   rule that may be revised, least profitable first.
+%   Drop the terms that do not pay.
 
-rated_rules(Search, Rated, theory(Rules, _), theory(Rules, Terms)) :-
+trimmed(Search, Theory0, Theory) :-
+    refreshed(Search),
+    asked(Search, inputs, Used-All),
     search_prices(Search, Prices),
-    term_price(Prices, Price),
-    asked(Search, trim(Price), Terms),
-    include(revisable(Search), Rules, Revisable),
-    pairs_keys(Revisable, Ids),
-    asked(Search, worth(Ids), Worths),
-    maplist(rated(Search), Revisable, Worths, Unsorted),
-    sort(1, @=<, Unsorted, Rated).
+    search_table(Search, Table),
+    input_fee(Prices, Table, Used, All, Fee),
+    search_term_prices(Search, TermPrices),
+    asked(Search, trim(TermPrices, Fee), Terms),
+    set_terms_of_theory(Terms, Theory0, Theory).
 
-rated(Search, Id-Conditions, worth(Loss, Absolute, Terms), rated(Profit, Absolute, Id-Conditions)) :-
+%!  rated_rules(+Search, +Theory, -Ratings) is det.
+%
+%   Ratings are for the rules that may be revised, least profitable first.
+
+rated_rules(Search, Theory, Ratings) :-
+    theory_rules(Theory, Rules),
+    include(revisable(Search), Rules, Revisable),
+    ratings(Search, Revisable, Unsorted),
+    sort(1, @=<, Unsorted, Ratings).
+
+ratings(_, [], []) :-
+    !.
+ratings(Search, Rules, Ratings) :-
+    pairs_keys(Rules, Ids),
+    asked(Search, worth(Ids), Worths),
+    maplist(rating(Search), Rules, Worths, Ratings).
+
+rating(Search, Id-Conditions, worth(Gain, AbsoluteGain, Terms), rating(Profit, AbsoluteGain, Id-Conditions)) :-
     search_prices(Search, Prices),
     rule_price(Prices, Conditions, Terms, Price),
-    Profit is Loss - Price.
-
-%!  first(+Count, +List, -Front, -Back) is det.
-%
-%   Front is the first Count elements of List, or all of it.
-
-first(Count, [Element|List], [Element|Front], Back) :-
-    Count > 0,
-    !,
-    Fewer is Count - 1,
-    first(Fewer, List, Front, Back).
-first(_, List, [], List).
+    Profit is Gain - Price.

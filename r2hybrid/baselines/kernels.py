@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from r2hybrid.compiling import helper, kernel
 from r2hybrid.data.schema import Floats
 from r2hybrid.fitting.kernels.regression import dot
+from r2hybrid.fitting.kernels.sweep import sweep
 from r2hybrid.fitting.sample import Ints
 
 START, END, COLUMN, LOWER = range(4)
@@ -99,21 +100,6 @@ def _expected(error: float, count: int, parameters: int) -> float:
 
 
 @helper
-def _sweep(products: Floats, pivot: int, sign: float) -> None:
-    """Goodnight's operator: take a term into the regression of the last column (sign 1), or out of it (sign -1)."""
-    inverse = 1 / products[pivot, pivot]
-    for i in range(len(products)):
-        if i != pivot:
-            ratio = products[i, pivot] * inverse
-            for j in range(len(products)):
-                products[i, j] -= ratio * products[pivot, j]
-            products[i, pivot] = sign * ratio
-    for j in range(len(products)):
-        products[pivot, j] *= sign * inverse
-    products[pivot, pivot] = -inverse
-
-
-@helper
 def _regress(
     values: Floats, target: Floats, rows: Ints, terms: Ints, simplify: bool, model: Floats
 ) -> tuple[float, int]:
@@ -135,7 +121,7 @@ def _regress(
     is_in, size = np.zeros(last, np.bool_), 1
     for k in range(last):
         if products[k, k] > _COLLINEAR * norms[k] and size < count - 1:
-            _sweep(products, k, 1.0)
+            sweep(products, k, 1.0)
             is_in[k], size = True, size + 1
     while simplify and size > 1:
         weakest, loss, error = 0, np.inf, max(products[last, last], 0.0)
@@ -145,7 +131,7 @@ def _regress(
         without = _expected(np.sqrt((error + loss) / count), count, size - 1)
         if without > _expected(np.sqrt(error / count), count, size):
             break
-        _sweep(products, weakest, -1.0)
+        sweep(products, weakest, -1.0)
         is_in[weakest], size = False, size - 1
     residuals, model[-1], error = centred[last], means[last], 0.0
     for k in range(last):

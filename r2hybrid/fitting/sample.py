@@ -17,6 +17,9 @@ Mapper = Callable[..., Iterable[Any]]
 """Like `map`, and perhaps in threads."""
 
 _MAX_CACHED_WORDS = 2**21
+"""16 MB of remembered row sets."""
+_BATCH_ROWS = 16_384
+"""Few enough that a batch's inputs stay in the processor's cache."""
 
 
 class Scales(NamedTuple):
@@ -48,10 +51,22 @@ class Sample:
     def take(self, rows: Ints) -> "Sample":
         return Sample(self.values.take(rows, axis=1), self.target[rows], self.weights[rows], self.scales)
 
+    def batches(self) -> list["Sample"]:
+        parts = (slice(start, start + _BATCH_ROWS) for start in range(0, self.n_rows, _BATCH_ROWS))
+        return [Sample(self.values[:, rows], self.target[rows], self.weights[rows], self.scales) for rows in parts]
+
+    @property
+    def n_inputs(self) -> int:
+        return len(self.scales.in_terms)
+
     @cached_property
     def inputs(self) -> Floats:
-        """The standardised `in_terms` columns, then a row of ones: every term is a product of these."""
-        columns = self.scales.in_terms
+        """The standardised `in_terms` columns, of which terms are products, and then a row of ones."""
+        return self.some_inputs(slice(None))
+
+    def some_inputs(self, positions: Any) -> Floats:
+        """Like `inputs`, with only the columns at these positions in `in_terms`."""
+        columns = self.scales.in_terms[positions]
         inputs = np.empty((len(columns) + 1, self.n_rows))
         np.subtract(self.values[columns], self.scales.centres[columns, None], out=inputs[:-1])
         inputs[:-1] /= self.scales.units[columns, None]
@@ -78,14 +93,3 @@ class Sample:
             wanted[operand] = True
             return wanted.take(values.astype(np.intp))
         return values > operand if operator == ">" else values <= operand
-
-
-class Fit(NamedTuple):
-    """A model in standardised units. Term t is the product over f of `inputs[factors[t, f]] - centres[t, f]`.
-
-    The first term is the intercept. Unused factors name the row of ones, with a centre of 0.
-    """
-
-    factors: Ints
-    centres: Floats
-    coefficients: Floats

@@ -9,7 +9,8 @@ from r2hybrid.data.schema import Nominal, Numeric
 from r2hybrid.fitting.kernels.extents import gap_around, range_over
 from r2hybrid.fitting.kernels.rowsets import Rows
 from r2hybrid.fitting.limits import widened
-from r2hybrid.fitting.sample import Cut, Fit, Sample
+from r2hybrid.fitting.sample import Cut, Sample
+from r2hybrid.fitting.terms import NO_INPUT, Fit
 from r2hybrid.search.training import Source
 from r2hybrid.theory.decimals import rounded_near, threshold_in_gap
 from r2hybrid.theory.rules import Condition, Factor, Interval, Limit, Model, OneOf, Rule, Term
@@ -72,12 +73,14 @@ class Namer:
         return Rule(conditions, Model(intercept, terms, tuple(limit for limit in limits if limit)), len(rows), mad)
 
     def _in_table_units(self, fit: Fit) -> list[tuple[Monomial, float]]:
-        terms, ones = [], len(self._inputs)
-        for factors, centres, coefficient in zip(*(array.tolist() for array in fit), strict=True):
+        terms = []
+        for factors, centres, coefficient in zip(
+            *(array.tolist() for array in (*fit.terms, fit.coefficients)), strict=True
+        ):
             coefficient *= self._sample.scales.target_unit
             monomial = []
             for j, centre in zip(factors, centres, strict=True):
-                if j != ones:
+                if j != NO_INPUT:
                     coefficient /= self._inputs[j].spread
                     monomial.append((j, self._inputs[j].fill + centre * self._inputs[j].spread))
             terms.append((tuple(sorted(monomial)), coefficient))

@@ -1,7 +1,7 @@
 """What both searches are given, in a form that can travel to another process."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from r2hybrid.bridge.engine import run
 from r2hybrid.bridge.terms import Term
 from r2hybrid.fitting.kernels.rowsets import rows_of
 from r2hybrid.fitting.sample import Cut, Sample
+from r2hybrid.search.questions import Answerer, common_answerer
 
 MIN_ROWS = 10
 """No rule that a search finds rests on fewer rows."""
@@ -23,7 +24,7 @@ class Problem(NamedTuple):
     """The conditions of the rules that the theory must hold."""
     judge: Callable[[], AbstractContextManager[Callable[[list[Cut]], Term]]] | None
     """Opens a function that says whether a background file forbids a rule."""
-    trace: Callable[[Term], Term] | None
+    trace: Callable[[Term], None] | None
 
     def searched(self, seed: Any) -> Sample:
         """The rows that the search sees. They include some of each known rule's."""
@@ -48,19 +49,11 @@ class Problem(NamedTuple):
             "constrained": "true" if self.judge else "false",
         }
 
-    def asking(self, evaluator: object, **others: Any) -> Callable[[Term], Term]:
-        """A question names one of the `others` or a method of the evaluator, and holds its arguments."""
-        others["trace"] = self.trace
+    @contextmanager
+    def answering(self) -> Iterator[Answerer]:
+        """Answers the questions that both searches share, for as long as one runs."""
+        with self.judge() if self.judge else nullcontext() as is_forbidden:
+            yield common_answerer(is_forbidden, self.trace)
 
-        def answer(question: Term) -> Term:
-            if type(question) is str:
-                return getattr(evaluator, question)()
-            return (others.get(question[0]) or getattr(evaluator, question[0]))(*question[1:])
-
-        return answer
-
-    def search_in_prolog(self, module: str, evaluator: object, options: dict[str, Term]) -> Term:
-        with self.judge() if self.judge else nullcontext() as forbidden:
-            return run(
-                "r2_learn", ("learn", module, list(options.items())), self.asking(evaluator, forbidden=forbidden)
-            )
+    def search_in_prolog(self, module: str, answer: Answerer, options: dict[str, Term]) -> Term:
+        return run("r2_learn", ("learn", module, list(options.items())), answer)

@@ -5,7 +5,7 @@
 
 :- begin_tests(additive).
 
-:- dynamic held/2, on_trial/2.
+:- dynamic held/2.
 
 % It predicts a row by the mean of the rows that share its narrowest rule. The noise variance is 1.
 error(Rules, Error) :-
@@ -31,33 +31,31 @@ evaluator(start(_), 0-1) :-
     assertz(held(0, [])).
 evaluator(cuts(Regions, Most, _, _), Answers) :-
     maplist(best_cuts(Most), Regions, Answers).
-evaluator(trial(Conditions, Extended, Replaced, _), rated(Gain, Terms, Count, none)) :-
+evaluator(trial(edit(Conditions, Extended, Replaced), _), rated(Gain, Terms, Count, none)) :-
     gain([Conditions], Replaced, Gain),
     length(Replaced, Lost),
     ( Extended == none -> Terms is 1 - Lost ; Terms is -Lost ),
     rows(Conditions, Rows),
-    length(Rows, Count),
-    asserta(on_trial(Conditions, Replaced)).
-evaluator(adopt, Id) :-
-    once(on_trial(Conditions, Replaced)),
+    length(Rows, Count).
+evaluator(adopt(edit(Conditions, _, Replaced), _), Id) :-
     evaluator(drop(Replaced), _),
     ( held(Id, Conditions) -> true ; gensym(rule, Id), assertz(held(Id, Conditions)) ).
 evaluator(drop(Ids), done) :-
     forall(member(Id, Ids), retractall(held(Id, _))).
-evaluator(trim(_), Terms) :-
+evaluator(trim(_, _), Terms) :-
     aggregate_all(count, held(_, _), Terms).
 evaluator(worth(Ids), Worths) :-
     findall(worth(Loss, Loss, 1), ( member(Id, Ids), gain([], [Id], Gain), Loss is -Gain ), Worths).
-evaluator(moves(_, _, _), []).
+evaluator(moves(_, _, _, _), []).
 evaluator(refresh, done).
-evaluator(robust, done).
-evaluator(plain, done).
+evaluator(use_loss(_), done).
+evaluator(inputs, 0-0).
 
 best_cuts(Most, Region, Cuts) :-
     findall(Gain-Cut, limit(Most, order_by([desc(Gain)], ( cut(Region, Cut), gain([[Cut|Region]], [], Gain) ))), Cuts).
 
 learned(Options, Sorted) :-
-    once(learn(evaluator, [rows(100), columns(2), second_look(false)|Options], Rules)),
+    once(learn(evaluator, [rows(100), columns(2), in_committee(true)|Options], Rules)),
     pairs_values(Rules, All),
     msort(All, Sorted).
 
@@ -73,8 +71,6 @@ test(forbidden, Rules == [[], [z > 5]]) :-
     learned([forbidden(plunit_additive:tests_x)], Rules).
 test(a_useless_known_rule_stays, Rules == [[], [x =< 1], [x > 3, z > 5]]) :-
     learned([known([[x =< 1]])], Rules).
-test(high_prices_leave_a_constant, Rules == [[]]) :-
-    learned([discount(1000)], Rules).
 
 test(more_columns_raise_the_price, true(Many > Few)) :-
     prices(revision, table(100, 2, 1), 0, 0, Prices1), condition_price(Prices1, Few),

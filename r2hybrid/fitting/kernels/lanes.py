@@ -5,15 +5,27 @@ single vector instruction, or as few as the processor allows. Positions count th
 whatever its shape, and are not checked.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
 
 WIDTH = 8
+_CACHE_LINE = 64
+
+
+def aligned(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = math.prod(shape)
+    spare = np.zeros(size + 2 * WIDTH, dtype)
+    offset = -spare.__array_interface__["data"][0] % _CACHE_LINE // spare.itemsize
+    return spare[offset : offset + size].reshape(shape)
 
 
 class Lanes(types.Type):

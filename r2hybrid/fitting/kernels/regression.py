@@ -6,6 +6,7 @@ from r2hybrid.compiling import helper, kernel, reordering_kernel
 from r2hybrid.data.schema import Floats
 from r2hybrid.fitting.kernels.rowsets import Rows
 from r2hybrid.fitting.sample import Ints
+from r2hybrid.fitting.terms import Terms, term_at, value_at
 
 MAX_SLOPES = 128
 _EXACT = 1e-14
@@ -13,8 +14,6 @@ _EXACT = 1e-14
 _LOOK_AHEAD = 2
 _HANDFUL, _HANDFUL_SHARE = 10, 0.02
 """A term rests on a handful of rows if on fewer than a rule may, and these are a small share of its rule's."""
-_HANDFUL_SURCHARGE = 10.0
-"""Such a term must stand about five standard errors from 0, since a few rows say nothing of their own noise."""
 
 
 def shortlist(gains: Floats, chance: float) -> Ints:
@@ -32,13 +31,12 @@ def shortlist(gains: Floats, chance: float) -> Ints:
 
 
 @kernel
-def surcharge(squares: float, fourth_powers: float, n_rows: int) -> float:
-    """How many times its price a term pays, given the sums of its second and fourth powers over `n_rows` rows.
+def rests_on_handful(squares: float, fourth_powers: float, n_rows: int) -> bool:
+    """Whether a term does, given the sums of its second and fourth powers over `n_rows` rows.
 
     squares² / fourth_powers is the number of rows that it rests on: for a 0/1 column, about the number of ones.
     """
-    handful = min(_HANDFUL, _HANDFUL_SHARE * n_rows)
-    return _HANDFUL_SURCHARGE if squares * squares < handful * fourth_powers else 1.0
+    return squares * squares < min(_HANDFUL, _HANDFUL_SHARE * n_rows) * fourth_powers
 
 
 @reordering_kernel
@@ -50,20 +48,21 @@ def dot(first: Floats, second: Floats) -> float:
 
 
 @kernel
-def tabulate(inputs: Floats, rows: Rows, roots: Floats, factors: Ints, centres: Floats) -> tuple[Floats, Floats]:
+def tabulate(inputs: Floats, rows: Rows, roots: Floats, terms: Terms) -> tuple[Floats, Floats]:
     """Terms on the rows, less their weighted means and times the `roots` of the weights; and those means."""
-    columns, means, weight = np.empty((len(factors), len(rows))), np.empty(len(factors)), dot(roots, roots)
-    for term in range(len(factors)):
-        column = columns[term]
+    count = len(terms.factors)
+    columns = np.empty((count, len(rows)))
+    means = np.empty(count)
+    weight = dot(roots, roots)
+    for t in range(count):
+        term = term_at(terms, t)
+        column = columns[t]
         for i in range(len(rows)):
-            column[i] = roots[i]
-        for f in range(factors.shape[1]):
-            values, centre = inputs[factors[term, f]], centres[term, f]
-            for i in range(len(rows) if factors[term, f] < len(inputs) - 1 else 0):
-                column[i] *= values[rows[i]] - centre
-        means[term] = mean = dot(column, roots) / weight
+            column[i] = roots[i] * value_at(inputs, term, rows[i])
+        mean = dot(column, roots) / weight
         for i in range(len(rows)):
             column[i] -= mean * roots[i]
+        means[t] = mean
     return columns, means
 
 
@@ -129,16 +128,13 @@ def select(
 
 
 @kernel
-def residuals_of(
-    inputs: Floats, rows: Rows, target: Floats, factors: Ints, centres: Floats, coefficients: Floats
-) -> Floats:
-    """The target less a `Fit` of three factors a term, on the rows."""
+def residuals_of(inputs: Floats, rows: Rows, target: Floats, terms: Terms, coefficients: Floats) -> Floats:
+    """The target less a model, on the rows."""
     residuals = np.empty(len(rows))
     for i in range(len(rows)):
         residuals[i] = target[rows[i]]
-    for term in range(len(coefficients)):
-        a, b, c = inputs[factors[term, 0]], inputs[factors[term, 1]], inputs[factors[term, 2]]
-        centre_a, centre_b, centre_c = centres[term, 0], centres[term, 1], centres[term, 2]
-        for i, row in enumerate(rows):
-            residuals[i] -= coefficients[term] * (a[row] - centre_a) * (b[row] - centre_b) * (c[row] - centre_c)
+    for t in range(len(coefficients)):
+        term = term_at(terms, t)
+        for i in range(len(rows)):
+            residuals[i] -= coefficients[t] * value_at(inputs, term, rows[i])
     return residuals

@@ -3,11 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from r2hybrid.compiling import inlined, kernel
+from r2hybrid.compiling import helper, inlined, kernel
 from r2hybrid.fitting.kernels.lanes import WIDTH, load, spread, store
 
 Bits = NDArray[np.uint64]
 Rows = NDArray[np.uint32]
+
+WORD = 64
 
 _FLAGS = np.arange(256)[:, None] >> np.arange(WIDTH) & 1
 _COUNTS = _FLAGS.sum(axis=1).astype(np.uint8)
@@ -22,10 +24,15 @@ def pack(flags: NDArray[np.bool_]) -> Bits:
     return words
 
 
-@inlined
+@helper
 def row_buffer(n_rows: int) -> Rows:
     """Room for `common_rows`, which writes eight at a time."""
     return np.empty(n_rows + WIDTH, np.uint32)
+
+
+@inlined
+def has_row(bits: Bits, row: int) -> bool:
+    return bits[row // WORD] >> np.uint64(row % WORD) & np.uint64(1) != 0
 
 
 @kernel
@@ -38,9 +45,9 @@ def common_rows(first: Bits, second: Bits, out: Rows) -> int:
     for position in range(len(first)):
         word = first[position] & second[position]
         if word:
-            for shift in range(0, 64, WIDTH):
+            for shift in range(0, WORD, WIDTH):
                 byte = word >> np.uint64(shift) & np.uint64(255)
-                store(out, count, load(_PLACES, np.int64(byte) * WIDTH) + spread(np.uint32(64 * position + shift)))
+                store(out, count, load(_PLACES, np.int64(byte) * WIDTH) + spread(np.uint32(WORD * position + shift)))
                 count += _COUNTS[byte]
     return count
 

@@ -1,1 +1,1 @@
-"""The numbers behind the additive search."""
+"""The numbers behind the search for rules that add up."""

@@ -1,194 +1,249 @@
-"""Answers the questions of the additive search, which prolog/search/r2_edits.pl lists. It decides nothing.
-
-Gains and losses are in units of the local noise variance.
-"""
+"""Answers the questions of the additive search, which `questions.AdditiveQuestions` explains. It decides nothing."""
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from contextlib import nullcontext
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from r2hybrid.bridge.terms import Term
 from r2hybrid.data.schema import Floats
-from r2hybrid.fitting.kernels.lanes import WIDTH
+from r2hybrid.fitting.design import FREE, ROOT
+from r2hybrid.fitting.joint import JointFit
+from r2hybrid.fitting.kernels.extents import piled_ends
 from r2hybrid.fitting.kernels.rowsets import rows_of
-from r2hybrid.fitting.sample import Cut
-from r2hybrid.search.additive import pruning
-from r2hybrid.search.additive.design import FREE, ROOT
-from r2hybrid.search.additive.joint import JointFit
-from r2hybrid.search.additive.layout import Layout, aligned
-from r2hybrid.search.additive.moves import add_level_gains, slide
-from r2hybrid.search.additive.screening import CELL, GROUP, screen
+from r2hybrid.fitting.losses import Huber, SquaredError
+from r2hybrid.fitting.sample import Cut, Ints, Sample
+from r2hybrid.fitting.terms import NO_INPUT
+from r2hybrid.search.additive.bins import BinnedSample
+from r2hybrid.search.additive.focus import Focus
+from r2hybrid.search.additive.moves import Bound, RuleModel, level_gains, slide
+from r2hybrid.search.additive.prices import TermPrices
+from r2hybrid.search.additive.pruning import drop_unprofitable_terms, worth_of_rules
+from r2hybrid.search.additive.screening import CutCosts, empty_cuts, screen
+from r2hybrid.search.additive.start import fit_root
+from r2hybrid.search.additive.trial import Current, Proposal, rate
+from r2hybrid.search.questions import DONE, Conditions, Edit
 
-Term = Any
+_LOSSES = {"squared_error": SquaredError, "huber": Huber}
+_GROSS = 25
+"""A residual of this many caps is a gross outlier."""
+_LEAST_ERROR = 1e-4
+"""Below this, two theories are equally exact, and only their sizes differ."""
+_LEAST_RIDGE = 1e-6
+"""It keeps screening from dividing by zero."""
 
-_ROTATING = 2
-"""Screening looks at the slopes of eight inputs: the most important ones, and this many of the others in turn."""
-_LEVEL_MOVE = 2.0
-"""The gain for which a level changes sides."""
-_NONE = np.zeros(0, np.int64)
+
+class _Draft(NamedTuple):
+    """One theory in the making."""
+
+    joint: JointFit
+    conditions: dict[int, Conditions]
+    focus: Focus
+
+
+class _Rating(NamedTuple):
+    """A trial, kept only so that adopting it need not repeat it."""
+
+    edit: Edit
+    prices: TermPrices
+    proposal: Proposal
+    gain: float
+    chosen: Ints
+    answer: Term
 
 
 class AdditiveEvaluator:
-    def __init__(self, layout: Layout, weights: Floats, min_rows: int) -> None:
-        self.joint = JointFit(layout, weights)
-        self._layout, self._sample, self._min_rows = layout, layout.sample, min_rows
-        self._conditions: dict[int, list[Cut]] = {ROOT: []}
-        most_bins = int(layout.binned.counts.max(initial=1)) | 1  # odd, so that the histograms share no cache sets
-        self._histograms = aligned((GROUP * most_bins * CELL,), np.float32)
-        self._inside = np.zeros((len(layout.columns), most_bins), bool)
-        self._focus = layout.blocks[0] if self.joint.ones <= WIDTH else aligned(layout.blocks[0].shape, np.float32)
-        self._in_focus, self._turn = [-1] * WIDTH, 0
-        self._on_trial: Any = None
-        self._set_aside = self.joint, self._conditions
-        self._noises = np.ones(0)
+    def __init__(self, sample: Sample, weights: Floats, min_rows: int) -> None:
+        self._sample = sample
+        self._weights = weights
+        self._min_rows = min_rows
+        self._ends = piled_ends(sample.target)
+        self._binned = BinnedSample(sample)
+        self._best_cuts = empty_cuts(self._binned.bins)
+        self._input_of = {column: j for j, column in enumerate(sample.scales.in_terms.tolist())}
+        self._draft = self._set_aside = self._new_draft()
+        self._rating: _Rating | None = None
 
-    def start(self, price: float) -> Term:
-        self.joint.start(price)
-        return "-", ROOT, self.joint.n_terms
+    @property
+    def joint(self) -> JointFit:
+        return self._draft.joint
 
-    def robust(self) -> Term:
-        self.joint.become_robust()
-        return "done"
-
-    def plain(self) -> Term:
-        self.joint.become_plain()
-        return "done"
-
-    def error(self) -> Term:
-        self.refresh()
-        residuals = self.joint.residuals
-        return max(float((np.abs(residuals.raw) * residuals.weights).mean()), 1e-4)
-
-    def restart(self) -> Term:
-        self._set_aside = self.joint, self._conditions
-        self.joint, self._conditions = JointFit(self._layout, self.joint.residuals.weights), {ROOT: []}
-        return "done"
-
-    def resume(self) -> Term:
-        self.joint, self._conditions = self._set_aside
-        return "done"
-
-    def refresh(self) -> Term:
-        joint = self.joint
-        if joint.refresh():
-            importance = joint.importance[:-1]
-            np.sqrt(importance / importance.max(initial=1e-300), out=joint.bench.favour)
-        return "done"
-
-    def cuts(self, regions: list[list[Cut]], most: int, least: float, price: float) -> Term:
-        self.refresh()
-        self._refocus()
-        joint, layout, found = self.joint, self._layout, np.empty((most, 4))
+    def cuts(self, regions: list[Conditions], most: int, least: float, prices: TermPrices) -> Term:
+        joint, best = self.joint, self._best_cuts
+        # Screening's gains are rough, so it takes the residuals' size as it is.
+        costs = CutCosts(prices, joint.noise._replace(inflation=1.0), joint.ridge + _LEAST_RIDGE, self._min_rows)
+        inputs = self._draft.focus.inputs()
+        ranking = np.empty(most, np.int64)
         answers = []
-        for conditions in regions:
+        for region in regions:
             screen(
-                layout.binned, self._sample.bits(conditions), joint.residuals.heads, self._focus, self._min_rows,
-                joint.noise, price, joint.ridge + 1e-6, self._histograms, self._inside, found,
-            )  # fmt: skip
-            answers.append([("-", round(gain), self._cut(*cut)) for gain, *cut in found.tolist() if gain > least])
+                self._binned.bins, self._sample.bits(region), joint.residuals.statistics, inputs, costs, best, ranking
+            )
+            gains = ((position, best.gains.item(position)) for position in ranking.tolist() if position >= 0)
+            answers.append([("-", round(gain), self._best_cut(position)) for position, gain in gains if gain > least])
         return answers
 
-    def trial(self, conditions: list[Cut], extended: int | str, replaced: list[int], price: float) -> Term:
-        bounds: dict[int, float] = {}
-        for _, column, threshold in conditions:
-            if column in self._layout.input_of:
-                j, centre, unit = self._layout.input_of[column]
-                bounds[j] = math.nan if j in bounds else (threshold - centre) / unit
-        rule = -1 if isinstance(extended, str) else extended
-        gone = np.array(replaced, np.int64) if replaced else _NONE
-        tested = np.array([number for pair in bounds.items() for number in pair], np.float64)
-        bits = self._sample.bits(conditions)
-        if len(replaced) == 1:
-            self.joint.uncap(bits ^ self.joint.design.covers[replaced[0]])
-        gain, count, taken, lost, n_rows, twin = self.joint.rate(bits, rule, gone, tested, price)
-        self._on_trial = conditions, rule, gone, count, taken, gain, bounds
-        return "rated", round(gain, 2), taken - lost, n_rows, "none" if twin == FREE else twin
+    def trial(self, edit: Edit, prices: TermPrices) -> Term:
+        return self._rated(edit, prices).answer
 
-    def adopt(self) -> Term:
+    def worth(self, rules: list[int]) -> Term:
         joint = self.joint
-        conditions, rule, gone, count, taken, gain, bounds = self._on_trial
-        if len(gone):
-            self.drop(gone.tolist())
-        rule = joint.unused_rule() if rule < 0 else rule
-        joint.adopt(rule, count, taken)
-        self._conditions[rule] = conditions
-        for j in bounds:
-            joint.importance[j] += max(gain, 0.0) * joint.noise / len(conditions)
+        numbers = np.array(rules, np.int64)
+        losses, counts = worth_of_rules(joint.design, joint.system, joint.size, numbers)
+        gains = (losses / joint.noise_by_rule(numbers)).round(2)
+        return [("worth", *worth) for worth in zip(gains.tolist(), losses.tolist(), counts.tolist(), strict=True)]
+
+    def moves(self, rules: list[int], least: float, give_up: float, level_price: float) -> Term:
+        return [move for rule in rules for move in self._moves(rule, least, give_up, level_price)]
+
+    def error(self) -> Term:
+        return max(self.joint.mean_error, _LEAST_ERROR)
+
+    def inputs(self) -> Term:
+        design = self.joint.design
+        used = set(design.terms.factors[design.owners != FREE].ravel().tolist()) - {NO_INPUT}
+        return "-", len(used), self._sample.n_inputs
+
+    def start(self, prices: TermPrices) -> Term:
+        joint = self._changing()
+        fit_root(joint, self._binned.blocks, prices)
+        self._draft.focus.credit_terms(joint, joint.slots_of(ROOT))
+        return "-", ROOT, joint.n_terms
+
+    def refresh(self) -> Term:
+        if self.joint.is_stale:
+            self._changing().refresh()
+            self._draft.focus.update()
+        return DONE
+
+    def use_loss(self, name: str) -> Term:
+        self._changing().use_loss(_LOSSES[name](*self._ends))
+        return DONE
+
+    def adopt(self, edit: Edit, prices: TermPrices) -> Term:
+        rating = self._rated(edit, prices)
+        joint = self._changing()
+        if len(misplaced := self._misplaced_rows(rating.proposal)):
+            joint.uncap(misplaced)
+        if edit.replaced:
+            self.drop(edit.replaced)
+        rule = joint.unused_rule() if edit.extended is None else edit.extended
+        slots = joint.add_candidates(rule, rating.proposal.cover, rating.chosen)
+        self._draft.conditions[rule] = edit.conditions
+        self._draft.focus.credit_terms(joint, slots)
+        if edit.conditions:
+            share = max(rating.gain, 0.0) * joint.noise.variance / len(edit.conditions)
+            self._draft.focus.credit(rating.proposal.tested, share)
         return rule
 
     def drop(self, rules: list[int]) -> Term:
-        self.joint.remove(np.array(rules, np.int64))
+        self._changing().remove_rules(np.array(rules, np.int64))
         for rule in rules:
-            del self._conditions[rule]
-        return "done"
+            del self._draft.conditions[rule]
+        return DONE
 
-    def trim(self, price: float) -> Term:
-        """An input that no condition tests pays a fee to be in the theory, the more the fewer inputs are of use."""
-        joint, input_of = self.joint, self._layout.input_of
-        rarity = max(joint.ones, 1) / max(joint.inputs_in_use(), 1)
-        fee = (1 + math.log(self._sample.n_rows * rarity**2)) / price - 1
-        fees = np.full(joint.ones + 1, fee)
-        tested = {cut[1] for conditions in self._conditions.values() for cut in conditions}
-        fees[[joint.ones, *(input_of[column][0] for column in tested if column in input_of)]] = 0.0
-        self._noises = joint.noises()
-        joint.trim(self._noises, price, fees)
+    def trim(self, prices: TermPrices, fee: float) -> Term:
+        joint = self._changing()
+        tested = {column for conditions in self._draft.conditions.values() for _, column, _ in conditions}
+        fees = np.full(self._sample.n_inputs, float(fee))
+        fees[[self._input_of[column] for column in tested if column in self._input_of]] = 0.0
+        drop_unprofitable_terms(joint, joint.noise_by_rule(np.arange(len(joint.rule_sizes))), prices, fees)
         return joint.n_terms
 
-    def worth(self, rules: list[int]) -> Term:
-        """Uses the noise levels of the last `trim`."""
-        joint, numbers = self.joint, np.array(rules, np.int64)
-        losses, counts = pruning.worth(joint.design, joint.system, joint.size, numbers)
-        relative = (losses / self._noises[numbers]).round(2)
-        return [("worth", *worth) for worth in zip(relative.tolist(), losses.tolist(), counts.tolist(), strict=True)]
+    def restart(self) -> Term:
+        self._changing()
+        self._set_aside = self._draft
+        self._draft = self._new_draft()
+        return DONE
 
-    def moves(self, rules: list[int], least: float, give_up: float) -> Term:
-        self.refresh()
-        return [move for rule in rules for move in self._moves(rule, least, give_up)]
+    def resume(self) -> Term:
+        self._changing()
+        self._draft = self._set_aside
+        return DONE
 
-    def _moves(self, rule: int, least: float, give_up: float) -> Iterator[Term]:
-        joint, sample, conditions = self.joint, self._sample, self._conditions[rule]
-        model = joint.design, joint.slots_of(rule), joint.system.coefficients, joint.residuals, joint.cap
-        noise = joint.noises(slice(rule, rule + 1)).item()
+    def _new_draft(self) -> _Draft:
+        joint = JointFit(self._sample, self._weights, SquaredError(*self._ends))
+        return _Draft(joint, {ROOT: []}, Focus(self._sample.inputs[:-1], self._binned.blocks))
+
+    def _changing(self) -> JointFit:
+        """The fit, for a question that changes it. A rating made before would no longer hold."""
+        self._rating = None
+        return self.joint
+
+    def _rated(self, edit: Edit, prices: TermPrices) -> _Rating:
+        if self._rating and self._rating.edit == edit and self._rating.prices == prices:
+            return self._rating
+        joint = self.joint
+        proposal = self._proposal(edit)
+        current = Current(
+            joint.design, joint.system, joint.size, joint.rule_sizes, joint.residuals, joint.noise, joint.ridge,
+            self._binned.blocks, self._draft.focus.relevance,
+        )  # fmt: skip
+        misplaced = self._misplaced_rows(proposal)
+        with joint.uncapped(misplaced) if len(misplaced) else nullcontext():
+            gain, chosen, n_leaving, n_rows, twin = rate(current, proposal, prices, joint.candidates)
+        answer = "rated", round(gain, 2), len(chosen) - n_leaving, n_rows, "none" if twin == FREE else twin
+        self._rating = _Rating(edit, prices, proposal, gain, chosen, answer)
+        return self._rating
+
+    def _proposal(self, edit: Edit) -> Proposal:
+        scales = self._sample.scales
+        bounds: dict[int, float] = {}
+        for _, column, threshold in edit.conditions:
+            if (j := self._input_of.get(column)) is not None:
+                standardised = (threshold - scales.centres.item(column)) / scales.units.item(column)
+                bounds[j] = math.nan if j in bounds else standardised
+        return Proposal(
+            cover=self._sample.bits(edit.conditions),
+            extended=FREE if edit.extended is None else edit.extended,
+            replaced=np.array(edit.replaced, np.int64),
+            tested=np.array(list(bounds), np.int64),
+            bounds=np.array(list(bounds.values()), np.float64),
+        )
+
+    def _misplaced_rows(self, proposal: Proposal) -> Any:
+        """The gross outliers among the rows that change sides as one rule's bounds move.
+
+        A row on the wrong side of a sharp cut looks like an outlier. Capped, it would seem to lose by changing sides.
+        """
+        if len(proposal.replaced) != 1:
+            return ()
+        joint = self.joint
+        rows = rows_of(proposal.cover ^ joint.design.covers[proposal.replaced[0]])
+        return rows[np.abs(joint.residuals.raw[rows]) > _GROSS * joint.loss.cap]
+
+    def _best_cut(self, position: int) -> Cut:
+        binned, best = self._binned, self._best_cuts
+        if binned.bins.is_nominal[position]:
+            return "in", binned.columns[position], best.levels[position].nonzero()[0].tolist()
+        threshold = binned.edges.item(position, best.last_bins.item(position))
+        return ">" if best.is_above[position] else "=<", binned.columns[position], threshold
+
+    def _moves(self, rule: int, least: float, give_up: float, level_price: float) -> Iterator[Term]:
+        joint, sample = self.joint, self._sample
+        conditions = self._draft.conditions[rule]
+        model = RuleModel(sample.inputs, *joint.fit_of(rule), self._weights, joint.residuals.raw, joint.loss.cap)
+        noise = joint.noise_by_rule(np.array([rule])).item()
         for condition in conditions:
             operator, column, operand = condition
             others = sample.bits([other for other in conditions if other is not condition])
             if operator == "in":
-                inside, gains = np.zeros(sample.scales.n_levels[column], bool), np.zeros(sample.scales.n_levels[column])
-                inside[operand] = True
-                add_level_gains(*model, sample.values[column], rows_of(others), inside, gains)
-                toggled = gains > _LEVEL_MOVE * noise
-                gain, unbounded, operand = (
-                    gains[toggled].sum(),
-                    gains[~inside].sum(),
-                    (inside ^ toggled).nonzero()[0].tolist(),
-                )
+                is_inside = np.zeros(sample.scales.n_levels[column], bool)
+                is_inside[operand] = True
+                gains = level_gains(model, sample.values[column], rows_of(others), is_inside)
+                changes_sides = gains > level_price * noise
+                gain = gains[changes_sides].sum()
+                gain_without = gains[~is_inside].sum()
+                operand = (is_inside ^ changes_sides).nonzero()[0].tolist()
             else:
-                gain, operand, unbounded = slide(
-                    *model, sample.values[column], self._layout.orders[column], float(operand), operator == ">", others,
-                    joint.bench.sizes.item(rule) - self._min_rows, give_up * noise,
-                )  # fmt: skip
-            if unbounded > gain - give_up * noise / 2:
+                bound = Bound(
+                    sample.values[column], self._binned.orders[column], float(operand), operator == ">", others
+                )
+                spare_rows = joint.rule_sizes.item(rule) - self._min_rows
+                gain, operand, gain_without = slide(model, bound, spare_rows, give_up * noise)
+            if gain_without > gain - give_up * noise / 2:
                 yield "drop", rule, condition
             if gain > least * noise:
                 yield "move", rule, condition, (operator, column, operand)
-
-    def _cut(self, position: float, last_bin: float, above: float) -> Cut:
-        layout, place = self._layout, int(position)
-        if layout.binned.is_nominal[place]:
-            return "in", layout.columns[place], self._inside[place].nonzero()[0].tolist()
-        return ">" if above else "=<", layout.columns[place], layout.edges.item(place, int(last_bin))
-
-    def _refocus(self) -> None:
-        joint = self.joint
-        if joint.ones <= WIDTH:
-            return
-        ranked = np.argsort(-joint.bench.favour.astype(np.float32), kind="stable").tolist()
-        steady, rest = ranked[: WIDTH - _ROTATING], ranked[WIDTH - _ROTATING :]
-        wanted = steady + [rest[(self._turn + k) % len(rest)] for k in range(_ROTATING)]
-        self._turn += _ROTATING
-        entering = [j for j in wanted if j not in self._in_focus]
-        for place, j in enumerate(self._in_focus):
-            if j not in wanted:
-                self._in_focus[place] = entering.pop()
-                self._focus[:, place] = joint.design.inputs[self._in_focus[place]]

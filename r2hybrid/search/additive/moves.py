@@ -1,74 +1,104 @@
 """Where a rule's conditions would lie best, on the raw values, if its model stayed as it is."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from r2hybrid.compiling import inlined, kernel
+from r2hybrid.compiling import helper, inlined, kernel
 from r2hybrid.data.schema import Floats
 from r2hybrid.fitting.kernels.extents import threshold_between
-from r2hybrid.fitting.kernels.rowsets import Bits, Rows
+from r2hybrid.fitting.kernels.rowsets import Bits, Rows, has_row
+from r2hybrid.fitting.losses import capped_square
 from r2hybrid.fitting.sample import Ints
-from r2hybrid.search.additive.design import Design, term_value
-from r2hybrid.search.additive.residuals import Residuals
+from r2hybrid.fitting.terms import Terms, term_at, value_at
 
 
-@inlined
-def _loss(residual: float, cap: float) -> float:
-    capped = min(abs(residual), cap)
-    return capped * (2 * abs(residual) - capped)
+class RuleModel(NamedTuple):
+    """One rule's model, and the residuals of the theory that it is part of."""
+
+    inputs: Floats
+    terms: Terms
+    coefficients: Floats
+    weights: Floats
+    residuals: Floats
+    cap: float
 
 
-@inlined
-def _toggle_gain(
-    design: Design, slots: Ints, coefficients: Floats, residuals: Residuals, cap: float, row: Any, joins: bool
-) -> float:
-    """How much the row's loss falls when it joins or leaves the rule."""
-    value, residual = 0.0, residuals.raw[row]
-    for slot in slots:
-        value += coefficients[slot] * term_value(design, slot, row)
-    return residuals.weights[row] * (_loss(residual, cap) - _loss(residual - (value if joins else -value), cap))
+class Bound(NamedTuple):
+    """One of the rule's conditions on a number."""
+
+    values: Floats
+    order: Ints
+    """All rows in order of value."""
+    threshold: float
+    is_lower: bool
+    """Whether the rule has the rows above the threshold."""
+    others: Bits
+    """The rows that meet the rule's other conditions."""
 
 
 @kernel
-def slide(
-    design: Design, slots: Ints, coefficients: Floats, residuals: Residuals, cap: float, values: Floats, order: Ints,
-    threshold: float, above: bool, others: Bits, spare_rows: int, give_up: float,
-) -> tuple[float, float, float]:  # fmt: skip
-    """Slide a bound both ways over the rows that meet the `others`, until the loss has risen by `give_up`.
+def slide(model: RuleModel, bound: Bound, spare_rows: int, give_up: float) -> tuple[float, float, float]:
+    """Slide a bound both ways, each until the loss has risen by `give_up`. At most `spare_rows` may leave the rule.
 
-    Returns the best gain, its threshold, and the gain of having no bound (-inf if that was out of reach).
-    At most `spare_rows` may leave the rule.
+    Returns the best fall in the loss, its threshold, and the fall from having no bound (-inf if that is out of reach).
     """
-    split, end = 0, len(order)
-    while split < end:
-        middle = (split + end) // 2
-        split, end = (middle + 1, end) if values[order[middle]] <= threshold else (split, middle)
-    best, best_threshold, unbounded = 0.0, threshold, -np.inf
+    values, order = bound.values, bound.order
+    split = _count_up_to(values, order, bound.threshold)
+    best_gain = 0.0
+    best_threshold = bound.threshold
+    unbounded_gain = -np.inf
     for step in (1, -1):
-        joins, gain, passed, previous = (step < 0) == above, 0.0, 0, 0.0
-        i = split if step > 0 else split - 1
-        while 0 <= i < len(order) and gain > best - give_up and (joins or passed <= spare_rows):
-            row = order[i]
-            if others[row >> 6] >> np.uint64(row & 63) & np.uint64(1):
-                if passed and values[row] != previous and gain > best:
-                    best = gain
+        joins = (step < 0) == bound.is_lower
+        gain = 0.0
+        n_passed = 0
+        previous = 0.0
+        position = split if step > 0 else split - 1
+        while 0 <= position < len(order) and gain > best_gain - give_up and (joins or n_passed <= spare_rows):
+            row = order[position]
+            if has_row(bound.others, row):
+                if n_passed and values[row] != previous and gain > best_gain:
+                    best_gain = gain
                     best_threshold = threshold_between(min(previous, values[row]), max(previous, values[row]))
-                gain += _toggle_gain(design, slots, coefficients, residuals, cap, row, joins)
-                passed, previous = passed + 1, values[row]
-            i += step
-        if joins and not 0 <= i < len(order):
-            unbounded = gain
-    return best, best_threshold, unbounded
+                gain += _gain_of_changing_sides(model, row, joins)
+                n_passed += 1
+                previous = values[row]
+            position += step
+        if joins and not 0 <= position < len(order):
+            unbounded_gain = gain
+    return best_gain, best_threshold, unbounded_gain
 
 
 @kernel
-def add_level_gains(
-    design: Design, slots: Ints, coefficients: Floats, residuals: Residuals, cap: float, values: Floats, rows: Rows,
-    inside: NDArray[np.bool_], gains: Floats,
-) -> None:  # fmt: skip
-    """What each level would bring by changing sides."""
+def level_gains(model: RuleModel, values: Floats, rows: Rows, is_inside: NDArray[np.bool_]) -> Floats:
+    """The fall in the loss on `rows` if each level, alone, joined or left the rule."""
+    gains = np.zeros(len(is_inside))
     for row in rows:
         level = int(values[row])
-        gains[level] += _toggle_gain(design, slots, coefficients, residuals, cap, np.int64(row), not inside[level])
+        gains[level] += _gain_of_changing_sides(model, np.int64(row), not is_inside[level])
+    return gains
+
+
+@helper
+def _count_up_to(values: Floats, order: Ints, threshold: float) -> int:
+    """How many values are at most the threshold, by bisection."""
+    low = 0
+    high = len(order)
+    while low < high:
+        middle = (low + high) // 2
+        if values[order[middle]] <= threshold:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@inlined
+def _gain_of_changing_sides(model: RuleModel, row: Any, joins: bool) -> float:
+    value = 0.0
+    for t in range(len(model.coefficients)):
+        value += model.coefficients[t] * value_at(model.inputs, term_at(model.terms, t), row)
+    before = model.residuals[row]
+    after = before - value if joins else before + value
+    return model.weights[row] * (capped_square(before, model.cap) - capped_square(after, model.cap))

@@ -1,131 +1,180 @@
 """Nominate the terms that a rule might use, from how they follow the residuals on its rows."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from r2hybrid.compiling import helper, inlined, kernel
 from r2hybrid.data.schema import Floats
 from r2hybrid.fitting.kernels.lanes import WIDTH, lane, load, spread, store, widen
 from r2hybrid.fitting.kernels.rowsets import Rows
+from r2hybrid.fitting.residuals import RESIDUAL, SQUARE, WEIGHT, Singles
 from r2hybrid.fitting.sample import Ints
-from r2hybrid.search.additive.design import Design
-from r2hybrid.search.additive.residuals import Singles
+from r2hybrid.fitting.terms import NO_INPUT, Terms
 
-PRODUCT_PRICE = 1.7
-"""A product costs this many slopes, because there are more of them to choose from."""
-_CONSTANT = 1e-10
+UNUSABLE = -1.0
+"""The gain of a term that is constant on the rows."""
+_CONSTANT_INPUT = 1e-10
 """An input whose variance in a region is below this share of its variance overall is constant there."""
+_CONSTANT_PRODUCT = 1e-3
+"""A product whose variance is below this share of its mean square would only repeat the rule's constant."""
+_TIE = 1 + 1e-6
+"""A score must be this many times another to beat it, so that rounding does not decide between equals."""
+
+
+class RegionSums(NamedTuple):
+    means: Floats
+    """Of each input."""
+    gains: Floats
+    """What each input's slope alone would explain."""
+    weight: float
+    residual: float
+    """The sum of w r."""
+    squares: float
+    """The sum of (w r)²."""
 
 
 @kernel
-def describe_region(rows: Rows, blocks: Singles, heads: Singles) -> tuple[Floats, Floats, float, float, float]:
-    """Each input's mean over the rows and what its slope alone would explain (-1 if it is constant there).
-
-    `blocks` holds the inputs eight at a time, shape (blocks, rows, 8). Also returns the sums of w, w r and (w r)².
-    """
-    means, gains, head = np.empty(len(blocks) * WIDTH), np.empty(len(blocks) * WIDTH), spread(0.0)
+def region_sums(rows: Rows, blocks: Singles, statistics: Singles) -> RegionSums:
+    """`blocks` holds the inputs eight at a time, shape (blocks, rows, 8)."""
+    totals = spread(0.0)
     for row in rows:
-        head = head + widen(load(heads, row * WIDTH))
-    weight, residual = lane(head, 0), lane(head, 1)
+        totals = totals + widen(load(statistics, row * WIDTH))
+    weight = lane(totals, WEIGHT)
+    residual = lane(totals, RESIDUAL)
+    means = np.empty(len(blocks) * WIDTH)
+    gains = np.empty(len(blocks) * WIDTH)
     for block in range(len(blocks)):
         inputs = blocks[block]
-        origin = load(inputs, rows[0] * WIDTH)
-        z = zz = zr = spread(0.0)
+        origin = load(inputs, rows[0] * WIDTH)  # measured from a row's own values, a constant is exactly 0
+        sums = spread(0.0), spread(0.0), spread(0.0)
         for row in rows:
-            value = widen(load(inputs, row * WIDTH) - origin)
-            weighted = value * spread(np.float64(heads[row, 0]))
-            z, zz, zr = z + weighted, zz + weighted * value, zr + value * spread(np.float64(heads[row, 1]))
-        mean = z / spread(weight)
-        scatter, covariance = zz - mean * z, zr - mean * spread(residual)
-        store(means, block * WIDTH, mean + widen(origin))
+            z = widen(load(inputs, row * WIDTH) - origin)
+            sums = _accumulated(sums, z, np.float64(statistics[row, WEIGHT]), np.float64(statistics[row, RESIDUAL]))
+        store(means, block * WIDTH, sums[0] / spread(weight) + widen(origin))
+        scatters, covariances = _centred(sums, weight, residual)
         for k in range(WIDTH):
-            varies = lane(scatter, k) > _CONSTANT * weight
-            gains[block * WIDTH + k] = lane(covariance, k) ** 2 / lane(scatter, k) if varies else -1.0
-    return means, gains, weight, residual, lane(head, 2)
+            varies = lane(scatters, k) > _CONSTANT_INPUT * weight
+            gains[block * WIDTH + k] = lane(covariances, k) ** 2 / lane(scatters, k) if varies else UNUSABLE
+    return RegionSums(means, gains, weight, residual, lane(totals, SQUARE))
 
 
 @inlined
-def _take_best(scores: Floats, count: int) -> int:
-    """The position of the highest of the first scores, which is then struck out; -1 if none is left."""
-    best, bar = -1, -0.5
-    for i in range(count):
-        if scores[i] > bar:
-            best, bar = i, scores[i] * (1 + 1e-6) + 1e-9  # rounding must not decide between equals
+def _accumulated(sums: Any, z: Any, weight: float, weighted_residual: float) -> Any:
+    """The sums of w z, w z² and w z r, with one more row."""
+    wz = z * spread(weight)
+    return sums[0] + wz, sums[1] + wz * z, sums[2] + z * spread(weighted_residual)
+
+
+@inlined
+def _centred(sums: Any, weight: float, residual: float) -> Any:
+    """The sums of w (z - mean)² and of w (z - mean) r. A slope on z explains the second's square over the first."""
+    means = sums[0] / spread(weight)
+    return sums[1] - means * sums[0], sums[2] - means * spread(residual)
+
+
+@helper
+def propose(nominees: Terms, count: int, held: Terms, held_slots: Ints, first: int, second: int) -> int:
+    """Add the product of two inputs to the `count` nominees, unless they or the held slots have it. Counts them."""
+    for k in range(count):
+        if nominees.factors[k, 0] == first and nominees.factors[k, 1] == second:
+            return count
+    for slot in held_slots:
+        if held.factors[slot, 0] == first and held.factors[slot, 1] == second:
+            return count
+    nominees.factors[count, 0] = first
+    nominees.factors[count, 1] = second
+    return count + 1
+
+
+@helper
+def ranked_terms(
+    rows: Rows, blocks: Singles, statistics: Singles, sums: RegionSums, bonuses: Floats, product_discount: float
+) -> tuple[Floats, Ints]:
+    """A score for each input's slope and then for each product of two leading inputs, and those eight inputs.
+
+    A slope's score is its gain plus its bonus. A product's is its gain times the discount for its higher price.
+    """
+    n_inputs = len(bonuses)
+    scores = np.empty(n_inputs + WIDTH * WIDTH)
+    for j in range(len(scores)):
+        is_usable = j < n_inputs and sums.gains[j] != UNUSABLE
+        scores[j] = sums.gains[j] + bonuses[j] if is_usable else UNUSABLE
+    leading = np.empty(WIDTH, np.int64)
+    n_leading = 0
+    while n_leading < WIDTH:
+        best = _take_best(scores[:n_inputs])
+        if best < 0:
+            break
+        leading[n_leading] = best
+        n_leading += 1
+    for j in leading[:n_leading]:
+        scores[j] = sums.gains[j] + bonuses[j]
+    _rate_products(rows, blocks, statistics, sums, leading[:n_leading], product_discount, scores[n_inputs:])
+    return scores, leading
+
+
+@helper
+def take_best_term(scores: Floats, leading: Ints) -> tuple[int, int]:
+    """Strike out the best of `ranked_terms`, and return its two factors. Both are NO_INPUT if none is left."""
+    n_inputs = len(scores) - WIDTH * WIDTH
+    best = _take_best(scores)
+    if best < 0:
+        return NO_INPUT, NO_INPUT
+    if best < n_inputs:
+        return best, NO_INPUT
+    first = leading[(best - n_inputs) // WIDTH]
+    second = leading[(best - n_inputs) % WIDTH]
+    return min(first, second), max(first, second)
+
+
+@inlined
+def _take_best(scores: Floats) -> int:
+    """The position of the highest score, which is then struck out; -1 if none is left."""
+    best = -1
+    bar = UNUSABLE
+    for position in range(len(scores)):
+        if scores[position] > bar:
+            best = position
+            bar = scores[position] * _TIE + 1e-9
     if best >= 0:
-        scores[best] = -1.0
+        scores[best] = UNUSABLE
     return best
 
 
 @helper
 def _rate_products(
-    rows: Rows,
-    blocks: Singles,
-    heads: Singles,
-    means: Floats,
-    leading: Ints,
-    weight: float,
-    residual: float,
-    out: Floats,
+    rows: Rows, blocks: Singles, statistics: Singles, region: RegionSums, leading: Ints, discount: float, out: Floats
 ) -> None:
-    """What the product of the centred inputs `leading[k]` and `leading[j]` would explain, at `out[8 k + j]`."""
-    gathered, weights, residuals = np.empty((len(rows), WIDTH)), np.empty(len(rows)), np.empty(len(rows))
-    starts, centres, flat = np.empty(WIDTH, np.uint64), np.empty(WIDTH), blocks.reshape(-1)
-    for k in range(WIDTH):
-        j = leading[k] if k < len(leading) else 0
-        starts[k], centres[k] = j // WIDTH * blocks.shape[1] * WIDTH + j % WIDTH, means[j]
+    """Write the score of the product of centred inputs `leading[k]` and `leading[j]` at `out[8 k + j]`, for j <= k."""
+    centred = _gathered(rows, blocks, region.means, leading)
+    weights = np.empty(len(rows))
+    residuals = np.empty(len(rows))
     for i, row in enumerate(rows):
-        weights[i], residuals[i] = heads[row, 0], heads[row, 1]
+        weights[i] = statistics[row, WEIGHT]
+        residuals[i] = statistics[row, RESIDUAL]
+    for k in range(len(leading)):
+        sums = spread(0.0), spread(0.0), spread(0.0)
+        for i in range(len(rows)):
+            sums = _accumulated(sums, load(centred, i * WIDTH) * spread(centred[i, k]), weights[i], residuals[i])
+        scatters, covariances = _centred(sums, region.weight, region.residual)
+        for j in range(k + 1):
+            if lane(scatters, j) > _CONSTANT_PRODUCT * lane(sums[1], j):
+                out[k * WIDTH + j] = discount * lane(covariances, j) ** 2 / lane(scatters, j)
+
+
+@helper
+def _gathered(rows: Rows, blocks: Singles, means: Floats, inputs: Ints) -> Floats:
+    """Up to eight inputs on the rows, less their means. Shape (rows, 8); spare places repeat input 0."""
+    starts = np.empty(WIDTH, np.uint64)
+    centres = np.empty(WIDTH)
+    for k in range(WIDTH):
+        j = inputs[k] if k < len(inputs) else 0
+        starts[k] = j // WIDTH * blocks.shape[1] * WIDTH + j % WIDTH
+        centres[k] = means[j]
+    flat = blocks.reshape(-1)
+    gathered = np.empty((len(rows), WIDTH))
+    for i, row in enumerate(rows):
         for k in range(WIDTH):
             gathered[i, k] = flat[starts[k] + np.uint64(row * WIDTH)] - centres[k]
-    for k in range(len(leading)):
-        z = zz = zr = spread(0.0)
-        for i in range(len(rows)):
-            value = load(gathered, i * WIDTH) * spread(gathered[i, k])
-            weighted = value * spread(weights[i])
-            z, zz, zr = z + weighted, zz + weighted * value, zr + value * spread(residuals[i])
-        mean = z / spread(weight)
-        scatter, covariance = zz - mean * z, zr - mean * spread(residual)
-        for j in range(k + 1):
-            if lane(scatter, j) > 1e-3 * lane(zz, j):
-                out[k * WIDTH + j] = lane(covariance, j) ** 2 / lane(scatter, j)
-
-
-@helper
-def propose(design: Design, size: int, count: int, extended: int, a: int, b: int) -> int:
-    """Add the product of inputs a and b to the `count` candidates, unless they or the extended rule have it."""
-    _, _, owners, factors, _ = design
-    for slot in range(size + count):
-        if factors[slot, 0] == a and factors[slot, 1] == b and (slot >= size or owners[slot] == extended):
-            return count
-    factors[size + count, 0], factors[size + count, 1] = a, b
-    return count + 1
-
-
-@helper
-def nominate(
-    design: Design, size: int, count: int, extended: int, rows: Rows, blocks: Singles, heads: Singles, means: Floats,
-    gains: Floats, bonus: Floats, weight: float, residual: float,
-) -> int:  # fmt: skip
-    """Fill the candidates up to eight with the slopes and products that explain most, and return how many there are.
-
-    Products are formed among the eight inputs that lead once their `bonus` is added to their gains.
-    """
-    ones = len(design.inputs) - 1
-    scores = np.empty(ones + WIDTH * WIDTH)
-    for j in range(len(scores)):
-        scores[j] = gains[j] + bonus[j] if j < ones and gains[j] >= 0 else -1.0
-    leading, n_leading = np.empty(WIDTH, np.int64), 0
-    for k in range(WIDTH):
-        leading[k] = _take_best(scores, ones)
-        n_leading += leading[k] >= 0
-    for j in leading[:n_leading]:
-        scores[j] = gains[j] + bonus[j]
-    _rate_products(rows, blocks, heads, means, leading[:n_leading], weight, residual, scores[ones:])
-    for j in range(ones, len(scores)):
-        scores[j] /= PRODUCT_PRICE if scores[j] > 0 else 1.0
-    while count < WIDTH:
-        best = _take_best(scores, len(scores))
-        if best < 0:
-            break
-        a, b = (best, ones) if best < ones else (leading[(best - ones) // WIDTH], leading[(best - ones) % WIDTH])
-        count = propose(design, size, count, extended, min(a, b), max(a, b))
-    return count
+    return gathered

@@ -1,6 +1,13 @@
-"""Rate one change to a theory exactly, and make it: a new rule, more terms for a rule, or one rule in place of others.
+"""Rate one edit to a theory exactly: a new rule, more terms for a rule, or one rule in place of others.
 
-A trial leaves the theory as it was. Its candidate terms wait behind the slots in use, until `adopt` takes them.
+A trial has four steps:
+
+1. Nominate up to eight terms for the edit's rows, by how they follow the residuals there.
+2. Find what is new in them, given every term that stays in the theory.
+3. Select, one by one, those that pay their price.
+4. Report the fall in the penalised squared error, as if all coefficients had been refitted, over the noise variance.
+
+It changes nothing in the fit. Its terms stay in `candidates`, from where `JointFit.add_candidates` can take them.
 """
 
 from typing import NamedTuple
@@ -9,186 +16,231 @@ import numpy as np
 
 from r2hybrid.compiling import helper, kernel
 from r2hybrid.data.schema import Floats
+from r2hybrid.fitting.design import FREE, ROOT, Candidates, Design, cross, slots_of, tabulate_candidates
 from r2hybrid.fitting.kernels.lanes import WIDTH
-from r2hybrid.fitting.kernels.regression import surcharge
-from r2hybrid.fitting.kernels.rowsets import Bits, common_rows, row_buffer
+from r2hybrid.fitting.kernels.rowsets import Bits, Rows, common_rows, row_buffer
+from r2hybrid.fitting.kernels.sweep import sweep
+from r2hybrid.fitting.residuals import Noise, Residuals, Singles, local_noise
+from r2hybrid.fitting.ridge import MIN_RIDGE, System, residualise
 from r2hybrid.fitting.sample import Ints
-from r2hybrid.search.additive.design import FREE, ON_TRIAL, ROOT, Design, cross
-from r2hybrid.search.additive.nomination import PRODUCT_PRICE, describe_region, nominate, propose
-from r2hybrid.search.additive.residuals import Residuals, Singles, local_noise
-from r2hybrid.search.additive.system import System, eliminate, enter, leave, residualise
+from r2hybrid.fitting.terms import NO_INPUT, Terms, degree_of
+from r2hybrid.search.additive.nomination import (
+    UNUSABLE,
+    RegionSums,
+    propose,
+    ranked_terms,
+    region_sums,
+    take_best_term,
+)
+from r2hybrid.search.additive.prices import TermPrices, surcharged
 
 _ROWS_A_TERM = 4
-_OWN_BONUS = 3.0
-"""The slope along a tested input promises more than the residuals show: it bends a slope that the theory has."""
+"""A rule has at most one term beyond its constant for so many rows."""
+_TESTED_BONUS = 3.0
+"""In noise variances. The slope along a tested input promises more than residuals show: it bends an existing one."""
 _TWIN_LIKENESS = 0.9
 """Rules are twins if they share this much of the rows that either covers."""
 _LEAST_LEFT = 0.3
-"""A rule is never taken to leave less than this share of the squared residuals on its rows."""
+"""A rule is never taken to leave less than this share of its rows' squared residuals, or luck would feed itself."""
+_TIE = 1 + 1e-7
+"""A gain must be this many times another to beat it, so that rounding does not decide between equals."""
 
 
-class Bench(NamedTuple):
-    """What trials work with, apart from the theory."""
+class Current(NamedTuple):
+    """The theory that an edit is rated against. See `JointFit` for the first seven."""
 
+    design: Design
+    system: System
+    size: int
+    rule_sizes: Ints
+    residuals: Residuals
+    noise: Noise
+    ridge: float
     blocks: Singles
     """The inputs, eight at a time."""
-    favour: Floats
+    relevance: Floats
     """For each input, from 0 to 1: how much the theory has gained from it."""
-    sizes: Ints
-    """How many rows each rule covers."""
-    vectors: Floats
-    products: Floats
-    ridges: Floats
-    chosen: Ints
 
 
-@helper
-def slots_of(owners: Ints, size: int, rules: Ints) -> Ints:
-    slots, count = np.empty(size + 1, np.int64), 0
-    for rule in rules:
-        for slot in range(size):
-            slots[count] = slot
-            count += owners[slot] == rule
-    return slots[:count]
+class Proposal(NamedTuple):
+    """An edit, in the kernels' terms."""
 
-
-@helper
-def _select(
-    novel: Floats, norms: Floats, prices: Floats, with_intercept: bool, most: int, chosen: Ints
-) -> tuple[int, float]:
-    """Forward selection among residualised candidates. Returns how many pay their prices, and their gain.
-
-    The whole path is followed before its best start is taken, since two terms may pay only together.
-    """
-    count, gain, profit, taken = len(novel) - 1, 0.0, 0.0, 0
-    best_profit, best_count, best_gain = -np.inf if with_intercept else 0.0, 0, 0.0
-    for step in range(min(count, most)):
-        best, best_step, is_forced = -1, 0.0, with_intercept and step == 0
-        for k in range(1 if is_forced else count):
-            if not taken >> k & 1 and (is_forced or novel[k, k] > 1e-7 * norms[k]):
-                novel[k, k] = max(novel[k, k], 1e-7 * norms[k])
-                step_gain = novel[k, count] ** 2 / novel[k, k]
-                if best < 0 or step_gain - prices[k] > best_step * (1 + 1e-7) - prices[best]:
-                    best, best_step = k, step_gain
-        if best < 0:
-            break
-        chosen[step], taken = best, taken | 1 << best
-        gain, profit = gain + best_step, profit + best_step - prices[best]
-        if profit > best_profit:
-            best_profit, best_count, best_gain = profit, step + 1, gain
-        eliminate(novel, count + 1, best)
-    return best_count, best_gain
-
-
-@helper
-def _twin(overlaps: Ints, sizes: Ints, replaced: Ints) -> int:
-    for rule in replaced:
-        overlaps[rule] = 0
-    twin, closest = FREE, _TWIN_LIKENESS
-    for rule in range(ROOT, len(overlaps)):
-        likeness = overlaps[rule] / (sizes[rule] + sizes[ON_TRIAL] - overlaps[rule])
-        if likeness > closest:
-            twin, closest = rule, likeness
-    return twin
+    cover: Bits
+    """The rule's rows."""
+    extended: int
+    """The rule that is to get more terms, or FREE for a new rule."""
+    replaced: Ints
+    """The rules that would leave."""
+    tested: Ints
+    """The inputs that the rule's conditions test."""
+    bounds: Floats
+    """The threshold of each, or NaN where it has two."""
 
 
 @kernel
 def rate(
-    design: Design, system: System, residuals: Residuals, bench: Bench, size: int, bits: Bits, extended: int,
-    replaced: Ints, tested: Floats, price: float, noise: float, inflation: float, ridge: float,
-) -> tuple[float, int, int, int, int, int]:  # fmt: skip
-    """Rate a rule over `bits`, or more terms for the rule `extended` (else -1), in a theory without `replaced`.
+    current: Current, proposal: Proposal, prices: TermPrices, candidates: Candidates
+) -> tuple[float, Ints, int, int, int]:
+    """The gain; the chosen `candidates`; how many terms would leave; the rule's rows; and its twin, or FREE."""
+    design = current.design
+    all_rows = row_buffer(design.inputs.shape[1])
+    rows = all_rows[: common_rows(proposal.cover, proposal.cover, all_rows)]
+    leaving = slots_of(design.owners, current.size, proposal.replaced)
+    held = _slots_of_rule(current, proposal.extended)
+    room = _room(proposal.extended, len(rows)) - len(held)
+    if not len(rows) or (room <= 0 and not len(leaving)):
+        return 0.0, leaving[:0], 0, 0, FREE
 
-    `tested` has a pair (input, its bound or NaN) for each input that the rule's conditions test. Returns the gain in
-    units of the local noise; the numbers of terms nominated, chosen and lost; the rule's rows; and its twin or FREE.
-    """
-    inputs, covers, owners, factors, centres = design
-    ones, all_rows = len(inputs) - 1, row_buffer(inputs.shape[1])
-    for word in range(len(bits)):
-        covers[ON_TRIAL, word] = bits[word]
-    bench.sizes[ON_TRIAL] = n_rows = common_rows(bits, bits, all_rows)
-    rows, without = all_rows[:n_rows], slots_of(owners, size, replaced)
-    most = 1 + n_rows // _ROWS_A_TERM if extended == ROOT else min(1 + n_rows // _ROWS_A_TERM, WIDTH)
-    for slot in range(size):
-        most -= owners[slot] == extended
-    if not n_rows or (most <= 0 and not len(replaced)):
-        return 0.0, 0, 0, 0, 0, FREE
+    sums = region_sums(rows, current.blocks, current.residuals.statistics)
+    noise_before = local_noise(sums.squares, sums.weight, current.noise)
+    count = _nominate(current, proposal, rows, sums, noise_before, prices, held, leaving, candidates.terms)
+    _centre(candidates.terms, count, sums.means, proposal)
 
-    means, gains, weight, residual, squares = describe_region(rows, bench.blocks, residuals.heads)
-    before = local_noise(squares * inflation, weight, noise)
-    count, bonus = propose(design, size, 0, extended, ones, ones), np.empty(ones)
-    for slot in without:
-        a, b = factors[slot, 0], factors[slot, 1]
-        if count < WIDTH and a < ones and gains[a] >= 0 and (b == ones or gains[b] >= 0):
-            count = propose(design, size, count, extended, a, b)
-    for j in range(ones):
-        bonus[j] = before * bench.favour[j]
-    for i in range(0, len(tested), 2):
-        bonus[int(tested[i])] += before * _OWN_BONUS
-    count = nominate(
-        design, size, count, extended, rows, bench.blocks, residuals.heads, means, gains, bonus, weight, residual
-    )
-    for slot in range(size, size + count):
-        for f in range(2):
-            centres[slot, f] = means[factors[slot, f]] if factors[slot, f] < ones else 0.0
-        for i in range(0, len(tested), 2):  # from its bound, a slope makes a hinge, and the ridge shrinks the jump
-            if factors[slot, 0] == tested[i] and factors[slot, 1] == ones and not np.isnan(tested[i + 1]):
-                centres[slot, 0] = tested[i + 1]
+    weights, working_target, _, _ = current.residuals
+    tabulate_candidates(design.inputs, candidates, count, rows, weights, working_target)
+    overlaps = cross(design, current.size, candidates, proposal.cover)
+    new_parts = residualise(current.system, current.size, candidates, count, leaving)
+    loss = new_parts[count, count]
 
-    overlaps = cross(design, size, count, rows, residuals.weights, residuals.working, bench.vectors, bench.products)
-    novel, norms, prices = residualise(system, size, without, bench.products, count), np.empty(count), np.empty(count)
+    costs = np.empty(count)
     for k in range(count):
-        is_product, norms[k] = factors[size + k, 1] < ones, bench.products[size + k, k]
+        squares = candidates.gram[k, k]
         # A term whose size comes from a few extreme rows has a large fourth moment, and is shrunk more.
-        bench.ridges[k] = ridge * bench.products[size + count + 1, k] / max(norms[k], 1e-300)
-        novel[k, k] += bench.ridges[k]
-        prices[k] = price * before * (PRODUCT_PRICE if is_product else 1.0)
-        prices[k] *= surcharge(norms[k], bench.products[size + count + 1, k], n_rows)
-    loss = novel[count, count]
-    taken, gain = _select(novel, norms, prices, extended < 0, most, bench.chosen)
-    after = local_noise(max(squares - max(gain - loss, 0.0), _LEAST_LEFT * squares) * inflation, weight, noise)
-    twin = _twin(overlaps, bench.sizes, replaced) if extended < 0 else FREE
-    return (gain - loss) / after, count, taken, len(without), n_rows, twin
+        candidates.ridges[k] = current.ridge * candidates.fourth_powers[k] / max(squares, 1e-300)
+        new_parts[k, k] += candidates.ridges[k]
+        price = prices.product if degree_of(candidates.terms, k) > 1 else prices.slope
+        costs[k] = noise_before * surcharged(price, prices, squares, candidates.fourth_powers[k], len(rows))
+    is_new_rule = proposal.extended == FREE
+    chosen, gain = _select(new_parts, candidates.gram, costs, is_new_rule, room)
+
+    left = max(sums.squares - max(gain - loss, 0.0), _LEAST_LEFT * sums.squares)
+    noise_after = local_noise(left, sums.weight, current.noise)
+    twin = _twin(overlaps, current.rule_sizes, len(rows), proposal.replaced) if is_new_rule else FREE
+    return (gain - loss) / noise_after, chosen, len(leaving), len(rows), twin
 
 
-@kernel
-def remove(design: Design, system: System, size: int, rules: Ints) -> int:
-    """Drop these rules' terms, and return how many there were."""
-    slots = slots_of(design.owners, size, rules)
-    for slot in slots:
-        leave(system, slot, size)
-        design.owners[slot] = FREE
-    return len(slots)
+@helper
+def _slots_of_rule(current: Current, rule: int) -> Ints:
+    rules = np.empty(0 if rule == FREE else 1, np.int64)
+    for position in range(len(rules)):
+        rules[position] = rule
+    return slots_of(current.design.owners, current.size, rules)
 
 
-@kernel
-def adopt(
-    design: Design, system: System, bench: Bench, size: int, count: int, taken: int, rule: int, importance: Floats
-) -> int:
-    """Give the rule the `taken` chosen terms of the last trial, credit their inputs, and return the new size."""
-    _, covers, owners, factors, centres = design
-    gram, products, lanes = system.gram, bench.products, bench.chosen
-    for word in range(covers.shape[1]):
-        covers[rule, word] = covers[ON_TRIAL, word]
-    bench.sizes[rule] = bench.sizes[ON_TRIAL]
-    for step in range(1, taken):  # in order, no candidate is overwritten before it is taken
-        for i in range(step, 0, -1):
-            lanes[i - 1], lanes[i] = min(lanes[i - 1], lanes[i]), max(lanes[i - 1], lanes[i])
-    slots, slot, new_size = np.empty(taken, np.int64), 0, size
-    for step in range(taken):
-        k = lanes[step]
-        while owners[slot] != FREE:
-            slot += 1
-        slots[step], owners[slot], new_size = slot, rule, max(new_size, slot + 1)
-        for f in range(2):
-            factors[slot, f], centres[slot, f] = factors[size + k, f], centres[size + k, f]
-        for i in range(size):
-            gram[max(i, slot), min(i, slot)] = products[i, k] if owners[i] != FREE else 0.0
-        for earlier in range(step + 1):
-            gram[slot, slots[earlier]] = products[size + lanes[earlier], k]
-        system.moments[slot], system.ridges[slot] = products[size + count, k], bench.ridges[k]
-        system.surcharges[slot] = surcharge(products[size + k, k], products[size + count + 1, k], bench.sizes[rule])
-        enter(system, slot, new_size)
-        for f in range(2):
-            importance[factors[slot, f]] += system.coefficients[slot] ** 2 / system.inverse[slot, slot]
-    return new_size
+@helper
+def _room(rule: int, n_rows: int) -> int:
+    """How many terms a rule may have. One with conditions has at most eight, so that it can be read."""
+    supported = 1 + n_rows // _ROWS_A_TERM
+    return supported if rule == ROOT else min(supported, WIDTH)
+
+
+@helper
+def _nominate(
+    current: Current, proposal: Proposal, rows: Rows, sums: RegionSums, noise: float, prices: TermPrices,
+    held: Ints, leaving: Ints, nominees: Terms,
+) -> int:  # fmt: skip
+    """The constant, then the terms of the rules that leave, then the best others. Returns how many there are."""
+    terms = current.design.terms
+    count = propose(nominees, 0, terms, held, NO_INPUT, NO_INPUT)
+    for slot in leaving:
+        first = terms.factors[slot, 0]
+        second = terms.factors[slot, 1]
+        if count < WIDTH and first != NO_INPUT and _varies(sums, first) and _varies(sums, second):
+            count = propose(nominees, count, terms, held, first, second)
+
+    bonuses = np.empty(len(current.relevance))
+    for j in range(len(bonuses)):
+        bonuses[j] = noise * current.relevance[j]
+    for j in proposal.tested:
+        bonuses[j] += noise * _TESTED_BONUS
+    discount = prices.slope / prices.product
+    scores, leading = ranked_terms(rows, current.blocks, current.residuals.statistics, sums, bonuses, discount)
+    while count < WIDTH:
+        first, second = take_best_term(scores, leading)
+        if first == NO_INPUT:
+            break
+        count = propose(nominees, count, terms, held, first, second)
+    return count
+
+
+@helper
+def _varies(sums: RegionSums, factor: int) -> bool:
+    return factor == NO_INPUT or sums.gains[factor] != UNUSABLE
+
+
+@helper
+def _centre(terms: Terms, count: int, means: Floats, proposal: Proposal) -> None:
+    """Factors are centred on the rule's means. But a slope along a tested input starts from its threshold.
+
+    That makes it a hinge, and leaves the jump at the threshold to the constant, whose ridge shrinks it.
+    """
+    for k in range(count):
+        for f in range(terms.factors.shape[1]):
+            j = terms.factors[k, f]
+            terms.centres[k, f] = 0.0 if j == NO_INPUT else means[j]
+        for position, j in enumerate(proposal.tested):
+            if degree_of(terms, k) == 1 and terms.factors[k, 0] == j and not np.isnan(proposal.bounds[position]):
+                terms.centres[k, 0] = proposal.bounds[position]
+
+
+@helper
+def _select(new_parts: Floats, gram: Floats, costs: Floats, needs_constant: bool, most: int) -> tuple[Ints, float]:
+    """Forward selection. Returns the candidates that pay their costs, and their gain. Candidate 0 is the constant.
+
+    The whole path is followed before its best start is taken, since two terms may pay only together.
+    """
+    target = len(costs)
+    path = np.empty(target, np.int64)
+    gain = 0.0
+    profit = 0.0
+    best_length = 0
+    best_gain = 0.0
+    best_profit = -np.inf if needs_constant else 0.0
+    for step in range(min(target, most)):
+        if needs_constant and step == 0:
+            new_parts[0, 0] = max(new_parts[0, 0], MIN_RIDGE * gram[0, 0])
+            k = 0
+        else:
+            k = _most_profitable(new_parts, gram, costs)
+        if k < 0:
+            break
+        path[step] = k
+        step_gain = new_parts[k, target] ** 2 / new_parts[k, k]
+        gain += step_gain
+        profit += step_gain - costs[k]
+        if profit > best_profit:
+            best_length = step + 1
+            best_gain = gain
+            best_profit = profit
+        sweep(new_parts, k, 1.0)
+    return path[:best_length], best_gain
+
+
+@helper
+def _most_profitable(new_parts: Floats, gram: Floats, costs: Floats) -> int:
+    """Of the candidates that have anything new, or -1. One that is swept in has a negative diagonal."""
+    target = len(costs)
+    best = -1
+    bar = -np.inf
+    for k in range(target):
+        if new_parts[k, k] > MIN_RIDGE * gram[k, k]:
+            gain = new_parts[k, target] ** 2 / new_parts[k, k]
+            if gain - costs[k] > bar:
+                best = k
+                bar = gain * _TIE - costs[k]
+    return best
+
+
+@helper
+def _twin(overlaps: Ints, rule_sizes: Ints, n_rows: int, replaced: Ints) -> int:
+    """The rule, of those that stay, whose rows are most like the proposal's by Jaccard's index, if it is a twin."""
+    for rule in replaced:
+        overlaps[rule] = 0
+    twin = FREE
+    closest = _TWIN_LIKENESS
+    for rule in range(len(overlaps)):
+        likeness = overlaps[rule] / (rule_sizes[rule] + n_rows - overlaps[rule])
+        if likeness > closest:
+            twin = rule
+            closest = likeness
+    return twin

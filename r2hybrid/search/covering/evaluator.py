@@ -1,4 +1,4 @@
-"""Answers the questions of the covering search, which prolog/search/r2_covering.pl lists. It decides nothing."""
+"""Answers the questions of the covering search, which `questions.CoveringQuestions` explains. It decides nothing."""
 
 import hashlib
 from collections.abc import Sequence

@@ -10,15 +10,18 @@ import numpy as np
 
 from r2hybrid.compiling import kernel, reordering_kernel
 from r2hybrid.data.schema import Floats
-from r2hybrid.fitting.kernels.regression import dot, residuals_of, select, shortlist, surcharge, tabulate
+from r2hybrid.fitting.kernels.regression import dot, residuals_of, rests_on_handful, select, shortlist, tabulate
 from r2hybrid.fitting.kernels.rowsets import Rows
-from r2hybrid.fitting.sample import Fit, Ints, Sample
+from r2hybrid.fitting.sample import Ints, Sample
+from r2hybrid.fitting.terms import NO_INPUT, Fit, Terms, copy_term, joined, slopes, taken
+from r2hybrid.theory.rules import MAX_DEGREE
 
 _MAX_TERMS = 24
 _ROWS_A_TERM = 2.5
 _NEW_IN_SLOPE, _NEW_IN_PRODUCT = 1e-7, 0.02
 """How much of a term's variance must be new. Products that nearly repeat other terms get coefficients that cancel."""
 _SHRINKAGE = 3.0
+_HANDFUL_SURCHARGE = 10.0
 _LEADING = {2: 6, 3: 4}
 """For each degree, how many of the leading inputs are multiplied."""
 
@@ -30,25 +33,28 @@ class Fitted(NamedTuple):
 
 @kernel
 def _assemble(
-    inputs: Floats, rows: Rows, target: Floats, weights: Floats, mean: float, factors: Ints, centres: Floats,
-    means: Floats, chosen: Ints, slopes: Floats,
+    inputs: Floats, rows: Rows, target: Floats, weights: Floats, mean: float, terms: Terms, means: Floats,
+    chosen: Ints, slopes: Floats,
 ) -> tuple[Ints, Floats, Floats, float]:  # fmt: skip
-    """The chosen terms behind an intercept, as the fields of a `Fit`, and its MAD."""
+    """The factors, centres and coefficients of the chosen terms behind an intercept, and their MAD."""
     count = len(chosen) + 1
-    kept_factors, kept_centres, coefficients = np.empty((count, 3), np.int64), np.empty((count, 3)), np.empty(count)
+    kept = Terms(np.empty((count, MAX_DEGREE), np.int64), np.empty((count, MAX_DEGREE)))
+    coefficients = np.empty(count)
     coefficients[0] = mean
-    for f in range(3):
-        kept_factors[0, f], kept_centres[0, f] = len(inputs) - 1, 0.0
-    for term in range(1, count):
-        k = chosen[term - 1]
-        coefficients[term] = slopes[term - 1]
-        coefficients[0] -= slopes[term - 1] * means[k]
-        for f in range(3):
-            kept_factors[term, f], kept_centres[term, f] = factors[k, f], centres[k, f]
-    residuals, error, weight = residuals_of(inputs, rows, target, kept_factors, kept_centres, coefficients), 0.0, 0.0
+    for f in range(MAX_DEGREE):
+        kept.factors[0, f] = NO_INPUT
+        kept.centres[0, f] = 0.0
+    for position, k in enumerate(chosen):
+        copy_term(terms, k, kept, position + 1)
+        coefficients[position + 1] = slopes[position]
+        coefficients[0] -= slopes[position] * means[k]
+    residuals = residuals_of(inputs, rows, target, kept, coefficients)
+    error = 0.0
+    weight = 0.0
     for i, row in enumerate(rows):
-        error, weight = error + weights[row] * abs(residuals[i]), weight + weights[row]
-    return kept_factors, kept_centres, coefficients, error / weight
+        error += weights[row] * abs(residuals[i])
+        weight += weights[row]
+    return kept.factors, kept.centres, coefficients, error / weight
 
 
 @kernel
@@ -72,15 +78,13 @@ def _surcharges(columns: Floats) -> Floats:
         for value in column:
             squares += value**2
             fourth_powers += value**4
-        factors[k] = surcharge(squares, fourth_powers, len(column))
+        factors[k] = _HANDFUL_SURCHARGE if rests_on_handful(squares, fourth_powers, len(column)) else 1.0
     return factors
 
 
 @cache
-def _slopes(n_inputs: int) -> tuple[Ints, Floats]:
-    factors = np.full((n_inputs, 3), n_inputs)
-    factors[:, 0] = range(n_inputs)
-    return factors, np.zeros((n_inputs, 3))
+def _slopes(n_inputs: int) -> Terms:
+    return slopes(np.arange(n_inputs), np.zeros(n_inputs))
 
 
 @cache
@@ -105,7 +109,7 @@ def _centred_target(sample: Sample, rows: Rows) -> tuple[float, Floats, Floats]:
 
 def _fitted(sample: Sample, rows: Rows, *solution: Any) -> Fitted:
     factors, centres, coefficients, mad = _assemble(sample.inputs, rows, sample.target, sample.weights, *solution)
-    return Fitted(Fit(factors, centres, coefficients), mad)
+    return Fitted(Fit(Terms(factors, centres), coefficients), mad)
 
 
 class Region:
@@ -120,8 +124,8 @@ class Region:
         """Kish's count: so many rows of equal weight would tell as much."""
         self._dearness = len(rows) / self.effective_rows
         self._most = min(_MAX_TERMS, int(self.effective_rows / _ROWS_A_TERM) - 1)
-        self._factors, self._centres = _slopes(len(sample.inputs) - 1)
-        self._columns, self._means = tabulate(sample.inputs, rows, self._roots, self._factors, self._centres)
+        self._terms = _slopes(sample.n_inputs)
+        self._columns, self._means = tabulate(sample.inputs, rows, self._roots, self._terms)
         self._input_means, gains = self._means, _explained(self._columns, self._target)
         self._ranked = (-gains).argsort(kind="stable")[: np.count_nonzero(gains >= 0)]
         self._pool = shortlist(gains, dot(self._target, self._target) / len(rows))
@@ -129,42 +133,43 @@ class Region:
         self._slope_price = _price(len(self._ranked) ** 2 // max(len(self._pool), 1))
         self._least_new = np.full(len(self._pool), _NEW_IN_SLOPE)
         if len(self._pool) < len(gains):
-            self._factors, self._centres = self._factors[self._pool], self._centres[self._pool]
+            self._terms = taken(self._terms, self._pool)
             self._columns, self._means = self._columns[self._pool], self._means[self._pool]
 
     def constant(self) -> Fitted:
-        return self._fitted(self._factors, self._centres, self._means, self._pool[:0], self._means[:0])
+        return self._fitted(self._terms, self._means, self._pool[:0], self._means[:0])
 
     def full(self) -> Fitted:
         """Ordinary least squares on all inputs."""
         selection = select(
             self._columns, self._target, np.zeros(len(self._pool)), self._least_new, len(self.rows) - 2, 0.0
         )
-        return self._fitted(self._factors, self._centres, self._means, *selection)
+        return self._fitted(self._terms, self._means, *selection)
 
     def linear(self) -> Fitted:
         """The slopes that pay."""
-        return self._fitted(self._factors, self._centres, self._means, *self._linear_selection)
+        return self._fitted(self._terms, self._means, *self._linear_selection)
 
     def products(self) -> Fitted | None:
         """Slopes and products of two centred inputs; where any of those pay, products of three as well."""
-        factors, centres, columns, means = self._factors, self._centres, self._columns, self._means
-        prices, fitted, ones = [self._slope_price] * len(columns), None, len(self.sample.inputs) - 1
+        terms, columns, means = self._terms, self._columns, self._means
+        prices, fitted = [self._slope_price] * len(columns), None
         for degree, count in _LEADING.items():
             leading = [j for j in self.leading if j not in self.sample.scales.flags][:count]
             places = _products(len(leading), degree)
-            new_factors = np.array([*leading, ones])[places]
-            new_centres = np.append(self._input_means[leading], 0.0)[places]
-            new_columns, new_means = tabulate(self.sample.inputs, self.rows, self._roots, new_factors, new_centres)
+            new_terms = Terms(
+                np.array([*leading, NO_INPUT])[places], np.append(self._input_means[leading], 0.0)[places]
+            )
+            new_columns, new_means = tabulate(self.sample.inputs, self.rows, self._roots, new_terms)
             first_new = len(columns)
-            factors, centres = np.concatenate([factors, new_factors]), np.concatenate([centres, new_centres])
+            terms = joined(terms, new_terms)
             columns, means = np.concatenate([columns, new_columns]), np.concatenate([means, new_means])
             prices += [_price(len(places)) * degree * 0.75] * len(places)
-            least_new = np.where(factors[:, 1] == ones, _NEW_IN_SLOPE, _NEW_IN_PRODUCT)
-            chosen, slopes = self._selected(columns, np.array(prices), least_new)
+            least_new = np.where(terms.factors[:, 1] == NO_INPUT, _NEW_IN_SLOPE, _NEW_IN_PRODUCT)
+            chosen, coefficients = self._selected(columns, np.array(prices), least_new)
             if not len(chosen) or chosen.max() < first_new:
                 break
-            fitted = self._fitted(factors, centres, means, chosen, slopes)
+            fitted = self._fitted(terms, means, chosen, coefficients)
         return fitted
 
     @cached_property
@@ -180,17 +185,18 @@ class Region:
         prices = prices * self._dearness * _surcharges(columns)
         return select(columns, self._target, prices, least_new, self._most, _SHRINKAGE * self._dearness)
 
-    def _fitted(self, factors: Ints, centres: Floats, means: Floats, chosen: Ints, slopes: Floats) -> Fitted:
-        return _fitted(self.sample, self.rows, self._mean, factors, centres, means, chosen, slopes)
+    def _fitted(self, terms: Terms, means: Floats, chosen: Ints, slopes: Floats) -> Fitted:
+        return _fitted(self.sample, self.rows, self._mean, terms, means, chosen, slopes)
 
 
 def refitted(sample: Sample, rows: Rows, fit: Fit) -> Fitted:
     """The same terms, fitted to other rows."""
     mean, roots, target = _centred_target(sample, rows)
-    factors, centres = fit.factors[1:], fit.centres[1:]
-    columns, means = tabulate(sample.inputs, rows, roots, factors, centres)
-    selection = select(columns, target, np.zeros(len(factors)), np.full(len(factors), _NEW_IN_SLOPE), len(factors), 0.0)
-    return _fitted(sample, rows, mean, factors, centres, means, *selection)
+    terms = taken(fit.terms, slice(1, None))
+    count = len(terms.factors)
+    columns, means = tabulate(sample.inputs, rows, roots, terms)
+    selection = select(columns, target, np.zeros(count), np.full(count, _NEW_IN_SLOPE), count, 0.0)
+    return _fitted(sample, rows, mean, terms, means, *selection)
 
 
 MODELS: dict[str, Callable[[Region], Fitted | None]] = {

@@ -11,6 +11,7 @@ from r2hybrid.search.covering.evaluator import CoveringEvaluator
 from r2hybrid.search.covering.lattice import refitted
 from r2hybrid.search.naming import Namer
 from r2hybrid.search.problem import MIN_ROWS, Problem
+from r2hybrid.search.questions import covering_answerer
 from r2hybrid.search.training import Training
 from r2hybrid.theory.rules import Rule
 from r2hybrid.theory.ruleset import Combination
@@ -42,10 +43,12 @@ def learn_covering(problem: Problem, training: Training, namer: Namer, settings:
         "width": 3 if is_refined else 6,
         "cut_terms": round(2 + math.log(searched.n_rows * max(1, len(sample.scales.in_conditions))) / 2, 2),
     }
-    if settings.engine == "prolog":
-        _, found, fallback_kind = problem.search_in_prolog("r2_covering", evaluator, options)
-    else:
-        _, found, fallback_kind = twin.learn(problem.asking(evaluator), options)
+    with problem.answering() as otherwise:
+        answer = covering_answerer(evaluator, otherwise)
+        if settings.engine == "prolog":
+            _, found, fallback_kind = problem.search_in_prolog("r2_covering", answer, options)
+        else:
+            _, found, fallback_kind = twin.learn(answer, options)
 
     def rule(cuts: list[Cut], kind: str) -> Rule:
         rows = rows_of(sample.bits(cuts))

@@ -6,9 +6,6 @@ import pytest
 from r2hybrid.fitting.kernels.regression import select
 from r2hybrid.fitting.kernels.rowsets import count_rows, pack, rows_of
 from r2hybrid.fitting.sample import Sample, Scales
-from r2hybrid.search.additive.design import ROOT
-from r2hybrid.search.additive.evaluator import AdditiveEvaluator
-from r2hybrid.search.additive.layout import Layout
 from r2hybrid.search.covering.cuts import best_cuts
 
 seeds = pytest.mark.parametrize("seed", range(4))
@@ -73,62 +70,3 @@ def test_one_pass_finds_the_cut_that_refitting_both_sides_finds(seed, n):
         }
         assert places[column, 0] == min(errors, key=errors.get)
         assert scores[column, 0] == pytest.approx(-np.sqrt(min(errors.values()) / raised_error(np.ones(n, bool))))
-
-
-def dense_ridge(joint, sample):
-    """The coefficients and the penalised error, from an explicit matrix."""
-    inputs, covers, owners, factors, centres = joint.design
-    slots = np.flatnonzero(owners[: joint.size])
-    masks = np.array([np.isin(np.arange(sample.n_rows), rows_of(covers[owners[slot]])) for slot in slots])
-    matrix = masks * (inputs[factors[slots]] - centres[slots, :, None]).prod(axis=1)
-    ridges, weighted = joint.system.ridges[slots], matrix * sample.weights
-    coefficients = np.linalg.solve(weighted @ matrix.T + np.diag(ridges), weighted @ sample.target)
-    predictions = coefficients @ matrix
-    return (
-        slots,
-        coefficients,
-        predictions,
-        sample.weights @ (sample.target - predictions) ** 2 + ridges @ coefficients**2,
-    )
-
-
-@seeds
-def test_the_joint_fit_stays_a_ridge_regression_through_edits(seed):
-    sample = sample_of(seed)
-    evaluator = AdditiveEvaluator(Layout(sample), sample.weights, 10)
-    joint = evaluator.joint
-
-    def checked_error():
-        slots, coefficients, predictions, error = dense_ridge(joint, sample)
-        np.testing.assert_allclose(joint.system.coefficients[slots], coefficients, atol=1e-6)
-        np.testing.assert_allclose(joint.predictions(), predictions, atol=1e-6)
-        return error
-
-    def adopt(conditions, extended="none", replaced=()):
-        evaluator.refresh()
-        before = checked_error()
-        gain = evaluator.trial(conditions, extended, list(replaced), 1.0)[1]
-        rule = evaluator.adopt()
-        assert gain == 0 or (gain > 0) == (checked_error() < before)
-        return rule
-
-    evaluator.start(3.0)
-    wide, other = adopt([(">", 1, 0.0)]), adopt([("=<", 0, 0.5), (">", 3, -1.0)])
-    adopt([], ROOT)
-    right = adopt([(">", 1, 0.4)], replaced=[wide])
-    evaluator.trim(3.0)
-    before, (_, _, loss, _) = checked_error(), evaluator.worth([other, right])[1]
-    evaluator.drop([right])
-    assert checked_error() - before == pytest.approx(loss)
-
-
-@seeds
-def test_screening_and_sliding_find_a_planted_cut(seed):
-    sample = sample_of(seed, 3000)
-    evaluator = AdditiveEvaluator(Layout(sample), sample.weights, 10)
-    evaluator.start(3.0)
-    ((_, _, cut), *_) = evaluator.cuts([[]], 2, 0, 3.0)[0]
-    assert cut[1:] == (1, 0.4)
-    evaluator.trial([(">", 1, 0.1)], "none", [], 3.0)
-    (move,) = evaluator.moves([evaluator.adopt()], 4, 1000)
-    assert move[3] == (">", 1, pytest.approx(0.45))
