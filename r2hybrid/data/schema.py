@@ -60,6 +60,8 @@ class Nominal(Struct, frozen=True, tag="nominal", forbid_unknown_fields=True):
     levels: tuple[Level, ...]
     fill: Level
     """The level that any value outside `levels` counts as."""
+    is_ordered: bool = False
+    """Whether `levels` stand in an order of their own, such as poor, fair and good. "Missing" comes last."""
 
     def __post_init__(self) -> None:
         if self.fill not in self.levels or len(set(self.levels)) < len(self.levels):

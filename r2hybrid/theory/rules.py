@@ -1,5 +1,7 @@
 """Conditions, models and rules. Each refers to attributes by name."""
 
+from itertools import pairwise
+
 from msgspec import Struct
 
 from r2hybrid.data.schema import Level
@@ -93,18 +95,61 @@ class Limit(_Part, frozen=True):
             raise ValueError(f"a limit on {self.attribute!r} is upside down")
 
 
+class Curve(_Part, frozen=True, tag="curve"):
+    """Straight lines between points (value, what it adds). The outer lines go on, as far as the model's limits."""
+
+    attribute: str
+    points: tuple[tuple[float, float], ...]
+    strength: float = 0.0
+    """The standard deviation of what it adds to the training rows."""
+
+    def __post_init__(self) -> None:
+        if len(self.points) < 2 or any(left[0] >= right[0] for left, right in pairwise(self.points)):
+            raise ValueError(f"the curve of {self.attribute!r} needs two or more points, in rising order")
+
+    @property
+    def size(self) -> int:
+        return len(self.points)
+
+
+class LevelGroup(_Part, frozen=True):
+    levels: tuple[Level, ...]
+    value: float
+    rows: int = 0
+    """How many training rows have one of these levels."""
+
+
+class LevelTable(_Part, frozen=True, tag="levels"):
+    """What each level adds. Every level of the attribute is in exactly one group."""
+
+    attribute: str
+    groups: tuple[LevelGroup, ...]
+    strength: float = 0.0
+    """The standard deviation of what it adds to the training rows."""
+
+    @property
+    def size(self) -> int:
+        return len({group.value for group in self.groups})
+
+
+Effect = Curve | LevelTable
+
+
 class Model(_Part, frozen=True):
     intercept: float
     terms: tuple[Term, ...] = ()
     limits: tuple[Limit, ...] = ()
+    effects: tuple[Effect, ...] = ()
+    """Only the first rule of a sum has these, and at most one for an attribute."""
 
     @property
     def size(self) -> int:
-        return 1 + len(self.terms)
+        return 1 + len(self.terms) + sum(effect.size for effect in self.effects)
 
     @property
     def attributes(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(factor.attribute for term in self.terms for factor in term.factors))
+        in_terms = (factor.attribute for term in self.terms for factor in term.factors)
+        return tuple(dict.fromkeys([*in_terms, *(effect.attribute for effect in self.effects)]))
 
 
 class Rule(_Part, frozen=True):
