@@ -2,12 +2,29 @@
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 from numpy.random import Generator
 
 from r2hybrid.data.columns import MICROSECONDS_A_DAY
 from r2hybrid.data.schema import Attribute, Level, Nominal, Numeric
+from r2hybrid.theory.calendar import calendar_features
 from r2hybrid.theory.features import OPERATORS, Expression, Feature, Operation
-from r2hybrid.theory.rules import Concept, Condition, Factor, Interval, Limit, Missing, Model, OneOf, Rule, Term, Test
+from r2hybrid.theory.rules import (
+    Concept,
+    Condition,
+    Curve,
+    Factor,
+    Interval,
+    LevelGroup,
+    LevelTable,
+    Limit,
+    Missing,
+    Model,
+    OneOf,
+    Rule,
+    Term,
+    Test,
+)
 from r2hybrid.theory.ruleset import Combination
 from r2hybrid.theory.theory import Theory
 
@@ -35,16 +52,24 @@ def random_theory(
     n_features: int = 2,
     dates: bool = True,
     awkward: bool = False,
+    effects: bool = False,
+    calendar: bool = False,
 ) -> Theory:
-    """A theory whose predictions are about as large as the target's spread. `awkward` is for names and levels."""
+    """A theory whose predictions are about as large as the target's spread. `awkward` is for names and levels.
+
+    With `effects`, a sum's first rule has slopes, curves and tables. With `calendar`, there is a date with its parts.
+    """
     pool = AWKWARD_NAMES if awkward else tuple("abcdefghijklmnopqrstuvwxyz")
     names = iter(_some(rng, pool, len(pool)))
     numbers = [_numeric(rng, next(names), dates and rng.random() < 0.2) for _ in range(n_numeric)]
+    if calendar:
+        numbers[0] = _numeric(rng, numbers[0].name, is_date=True)
     nominals = [_nominal(rng, next(names), awkward) for _ in range(n_nominal)]
     plain = [attribute for attribute in numbers if not attribute.is_date]
     features = [_feature(rng, next(names), plain) for _ in range(rng.integers(n_features + 1) if plain else 0)]
-    in_models = [*numbers, *(feature.attribute for feature in features)]
-    tested = [*in_models, *nominals]
+    features += calendar_features(numbers[0]) if calendar else ()
+    tested = [*numbers, *(feature.attribute for feature in features), *nominals]
+    in_models = [attribute for attribute in tested if isinstance(attribute, Numeric)]
     concepts = {next(names): _tests(rng, tested) for _ in range(2)}
 
     def rule(n_conditions: int) -> Rule:
@@ -60,6 +85,8 @@ def random_theory(
     has_fallback = combination != "sum" and rng.random() < 0.7
     if not has_fallback and (combination != "sum" or rng.random() < 0.8):
         rules[0] = rule(0)
+    if effects and combination == "sum":
+        rules[0] = replace(rule(0), model=_model_of_effects(rng, tested))
     return Theory(
         target=Numeric(next(names), 0.0, -30.0, 30.0, 10.0),
         attributes=tuple(_some(rng, [*numbers, *nominals], n_numeric + n_nominal)),
@@ -101,6 +128,8 @@ def _probes(theory: Theory, attribute: Numeric, rng: Generator, n: int) -> np.nd
     if attribute.is_date:
         values = np.round(values * 86_400) / 86_400
     edges = [attribute.low, attribute.high, 0.0, *thresholds(theory, attribute.name)]
+    curves = [effect for effect in theory.rules[0].model.effects if effect.attribute == attribute.name]
+    edges += [x for curve in curves for x, _ in curve.points]
     values = np.where(kind > 0.7, rng.choice(edges, n), values)
     return np.where(kind > 0.88, np.nan, values)
 
@@ -168,6 +197,32 @@ def _model(rng: Generator, attributes: list[Numeric], max_degree: int) -> Model:
     # Products and features can be huge, and then only a limit keeps rounding below a billionth of the spread.
     limits = [_limit(rng, a, may_be_open=is_linear and a.fill != _FEATURE_FILL) for a in used.values()]
     return Model(round(float(rng.normal(0, 5)), 2), tuple(terms), tuple(limit for limit in limits if limit))
+
+
+def _model_of_effects(rng: Generator, attributes: list[Attribute]) -> Model:
+    terms, limits, effects = [], [], []
+    for attribute in _some(rng, attributes, rng.integers(len(attributes) // 2, len(attributes) + 1)):
+        if isinstance(attribute, Nominal):
+            effects.append(_table(rng, attribute))
+            continue
+        limit = _limit(rng, attribute, may_be_open=attribute.fill != _FEATURE_FILL)
+        if rng.random() < 0.35:
+            slope = float(rng.normal(0, 8) / (attribute.high - attribute.low))
+            terms.append(Term(slope, (Factor(attribute.name, _inside(rng, attribute, 1)[0]),)))
+        else:
+            xs = _inside(rng, attribute, rng.integers(2, 16))
+            ys = rng.normal(0, 3, len(xs))
+            effects.append(Curve(attribute.name, tuple(zip(xs, ys.tolist(), strict=True)), float(ys.std())))
+            limit = Limit(attribute.name, xs[0], xs[-1]) if rng.random() < 0.6 else limit
+        limits += [limit] if limit else []
+    return Model(round(float(rng.normal(0, 5)), 2), tuple(terms), tuple(limits), tuple(effects))
+
+
+def _table(rng: Generator, attribute: Nominal) -> LevelTable:
+    group_of = rng.integers(rng.integers(2, len(attribute.levels) + 1), size=len(attribute.levels))
+    members = [tuple(attribute.levels[i] for i in np.flatnonzero(group_of == group)) for group in np.unique(group_of)]
+    groups = [LevelGroup(levels, float(rng.normal(0, 3)), int(rng.integers(1, 500))) for levels in members]
+    return LevelTable(attribute.name, tuple(groups), float(np.std([group.value for group in groups])))
 
 
 def _limit(rng: Generator, attribute: Numeric, may_be_open: bool) -> Limit | None:

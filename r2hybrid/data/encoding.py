@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from r2hybrid.data.columns import Labels, Numbers, Table, column_of, label_of, numbers_of
 from r2hybrid.data.frame_text import parsed_amounts, parsed_as, training_column
-from r2hybrid.data.levels import level_matcher, plain_levels
+from r2hybrid.data.levels import level_matcher, matcher_of, plain_levels
 from r2hybrid.data.parsing import missing
 from r2hybrid.data.parsing.column import RowName
 from r2hybrid.data.parsing.faults import each_column
@@ -185,12 +185,11 @@ def _level_positions(attribute: Nominal, column: Numbers | Labels, row_name: Row
     if isinstance(column, Numbers):
         codes, distinct = pd.factorize(column.values)
         column = Labels(codes, [label_of(value) for value in distinct.tolist()])
-    levels = list(map(level_matcher(attribute.levels), column.labels))
+    levels = list(map(matcher_of(attribute), column.labels))
     if row_name and None in levels:
         _report_unseen(attribute, column, levels, row_name)
-    position_of = {level: position for position, level in enumerate(attribute.levels)}
-    position_of[None] = position_of[attribute.fill]
-    return np.array([position_of[level] for level in (*levels, None)], dtype=np.float64)[column.codes]
+    positions = [attribute.positions[attribute.fill if level is None else level] for level in (*levels, None)]
+    return np.array(positions, dtype=np.float64)[column.codes]
 
 
 def _report_unseen(attribute: Nominal, column: Labels, levels: list[Level], row_name: RowName) -> None:

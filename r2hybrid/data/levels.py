@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 
 from r2hybrid.data.parsing.missing import AMONG_LEVELS
-from r2hybrid.data.schema import FEW_LEVELS, Level
+from r2hybrid.data.schema import FEW_LEVELS, Level, Nominal
 
 _TRUTHS = {"0": "false", "1": "true"}
 
@@ -14,6 +14,15 @@ def level_matcher(levels: Iterable[Level]) -> Callable[[str], Level]:
     """Gives the level that a text is, or else the only one that it equals but for padding and case, or else None."""
     exact, alike = level_spellings(levels)
     return lambda text: exact[text] if text in exact else alike.get(_folded(text))
+
+
+def matcher_of(attribute: Nominal) -> Callable[[str], Level]:
+    """The attribute keeps its matcher, so that encoding a row takes no time for each level."""
+    kept = attribute.__dict__
+    if "matcher" not in kept:
+        kept["matcher"] = level_matcher(attribute.levels)
+    matcher: Callable[[str], Level] = kept["matcher"]
+    return matcher
 
 
 def level_spellings(levels: Iterable[Level]) -> tuple[dict[str, str], dict[str, str]]:

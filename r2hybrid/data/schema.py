@@ -1,5 +1,6 @@
 """What training saw of each column."""
 
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -53,7 +54,7 @@ class Numeric(Struct, frozen=True, tag="numeric", forbid_unknown_fields=True):
             raise ValueError(f"{self.name!r} has an impossible range")
 
 
-class Nominal(Struct, frozen=True, tag="nominal", forbid_unknown_fields=True):
+class Nominal(Struct, frozen=True, tag="nominal", dict=True, forbid_unknown_fields=True):
     """A column of categories. Truth values are the levels "false" and "true"."""
 
     name: str
@@ -66,6 +67,10 @@ class Nominal(Struct, frozen=True, tag="nominal", forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if self.fill not in self.levels or len(set(self.levels)) < len(self.levels):
             raise ValueError(f"{self.name!r} repeats a level, or lacks its stand-in")
+
+    @cached_property
+    def positions(self) -> dict[Level, int]:
+        return {level: position for position, level in enumerate(self.levels)}
 
 
 Attribute = Numeric | Nominal

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from r2hybrid.bridge.terms import atom, number
-from r2hybrid.data.schema import Attribute, Nominal, Numeric
+from r2hybrid.data.schema import Attribute, Level, Nominal, Numeric
 from r2hybrid.export.prolog_library import library
 from r2hybrid.export.prolog_terms import amount, level, lower_case_facts
 from r2hybrid.theory import tree
@@ -27,6 +27,7 @@ _PREAMBLE = """\
 % mentions/2, overlap/2, bounds/3, counterfactual/4 or monotonicity_violation/4.
 %
 % theory_rule(Id, Conditions, Model) is a rule, and rule_fit(Id, Rows, MAD) is how it did in training.
+% effect(Name) in a model is what the curve or the table of levels in effect/2 gives.
 % In its model, a value beyond its rule_limits/2 counts as the nearest limit."""
 
 
@@ -35,6 +36,7 @@ def to_prolog(theory: RuleSet) -> str:
     lowered = lower(theory)
     sections = [[_PREAMBLE, f"% {Wording(theory).combination()}"]]
     sections += [list(_rule_facts(theory, position, rule)) for position, rule in enumerate(lowered.rules)]
+    sections += [list(_effects(theory, lowered.rules[0].formula))]
     sections += [list(_definitions(theory, lowered)), list(_settings(theory)), list(_domains(theory))]
     facts = "\n\n".join("\n".join(section) for section in sections if section)
     return f"{facts}\n\n\n% The rest of this file is the same for every theory.\n{library()}\n:- prepare_theory.\n"
@@ -48,9 +50,8 @@ def condition_terms(theory: RuleSet, condition: tree.Node) -> list[str]:
         case tree.Between(value, above, up_to):
             bounds = [(sign, bound) for sign, bound in ((">", above), ("=<", up_to)) if bound is not None]
             return [f"{_arithmetic(theory, value)} {sign} {_amount(theory, value, bound)}" for sign, bound in bounds]
-        case tree.Among(column, levels):
-            listed = ", ".join(level(condition.attribute, label) for label in levels)
-            return [f"{_arithmetic(theory, column)} in [{listed}]"]
+        case tree.Among(subject, levels):
+            return [f"{atom(subject.attribute.name)} in [{_levels(subject.attribute, levels)}]"]
         case tree.IsMissing(value):
             return [f"missing({_arithmetic(theory, value)})"]
         case tree.Not(negated):
@@ -75,10 +76,12 @@ def _arithmetic(theory: RuleSet, node: tree.Node, nested: bool = False) -> str:
         case tree.Centred(value, centre):
             held, offset = _arithmetic(theory, value), _amount(theory, value, centre)
             return f"({held} + {offset[1:]})" if offset.startswith("-") else f"({held} - {offset})"
+        case tree.Interpolated(value) | tree.LookUp(tree.Levelled(value)):
+            return f"effect({_arithmetic(theory, value)})"
         case tree.Product(factors):
             powers = Counter(_arithmetic(theory, factor, nested=True) for factor in factors)
             return "*".join(factor + f"^{power}" * (power > 1) for factor, power in powers.items())
-        case tree.Call(operator, arguments) if operator.isalpha() or len(arguments) == 1:
+        case tree.Call(operator, arguments) if operator.isidentifier() or len(arguments) == 1:
             return f"{operator}({', '.join(_arithmetic(theory, argument) for argument in arguments)})"
         case tree.Call(operator, arguments):
             text = f" {operator} ".join(_arithmetic(theory, argument, nested=True) for argument in arguments)
@@ -130,6 +133,21 @@ def _rule_facts(theory: RuleSet, position: int, rule: LoweredRule) -> Iterator[s
         yield f"rule_weight({name}, {number(theory.votes[position])})."
 
 
+def _effects(theory: RuleSet, formula: tree.Sum) -> Iterator[str]:
+    for part in formula.parts:
+        match part:
+            case tree.Interpolated(value, points):
+                pairs = (f"{_amount(theory, value, x)}-{_arithmetic(theory, float(y), True)}" for x, y in points)
+                yield f"effect({_arithmetic(theory, value)}, curve(\n{_INDENT}[{_filled(pairs, ', ')}]))."
+            case tree.LookUp(tree.Levelled(_, attribute), groups):
+                pairs = (f"{number(group.value)}-[{_levels(attribute, group.levels)}]" for group in groups)
+                yield f"effect({atom(attribute.name)}, levels(\n{_INDENT}[{_filled(pairs, ', ')}]))."
+
+
+def _levels(attribute: Nominal, labels: Iterable[Level]) -> str:
+    return _filled((level(attribute, label) for label in labels), ", ")
+
+
 def _definitions(theory: RuleSet, lowered: Lowered) -> Iterator[str]:
     for feature in lowered.features:
         yield f"feature({atom(feature.name)}, {_arithmetic(theory, feature.value)})."
@@ -151,7 +169,7 @@ def _domains(theory: RuleSet) -> Iterator[str]:
     for attribute in theory.attributes:
         if isinstance(attribute, Numeric) and attribute.has_missing:
             yield f"seen_missing({atom(attribute.name)})."
-    for attribute in theory.attributes:
+    for attribute in theory.by_name.values():
         if isinstance(attribute, Numeric) and attribute.is_whole:
             yield f"whole_numbers({atom(attribute.name)})."
     yield from lower_case_facts(theory.attributes)
@@ -159,8 +177,7 @@ def _domains(theory: RuleSet) -> Iterator[str]:
 
 def _domain(attribute: Attribute) -> str:
     if isinstance(attribute, Nominal):
-        levels = _filled((level(attribute, label) for label in attribute.levels), ", ")
-        return f"nominal([{levels}]), {level(attribute, attribute.fill)}"
+        return f"nominal([{_levels(attribute, attribute.levels)}]), {level(attribute, attribute.fill)}"
     low, high, fill = (amount(attribute, value) for value in (attribute.low, attribute.high, attribute.fill))
     return f"{'date' if attribute.is_date else 'numeric'}({low}, {high}, {number(attribute.spread)}), {fill}"
 

@@ -80,8 +80,10 @@ class _Printer:
                 return " AND ".join(f"{self._name(value)} {sign} {number(bound)}" for sign, bound in bounds)
             case tree.Equals(value, constant):
                 return f"{sql(value)} = {number(constant)}"
-            case tree.Among(column):
-                return _among(sql(column), node)
+            case tree.Among(subject):
+                return _among(sql(subject.value), node)
+            case tree.Interpolated() | tree.LookUp():
+                raise DataError("SQL cannot hold effects yet.")
             case tree.IsMissing(value):
                 return f"{sql(value)} IS NULL"
             case tree.Not(condition):
@@ -124,10 +126,10 @@ def _sum(parts: list[str], line_break: str) -> str:
 
 def _among(name: str, node: tree.Among) -> str:
     """A long list is searched as one text, between separators that no level of the column holds."""
-    levels = [level_name(node.attribute, level) for level in node.levels]
+    levels = [level_name(node.subject.attribute, level) for level in node.levels]
     if len(levels) <= _SHORT_LIST:
         return f"{name} IN ({', '.join(map(string, levels))})" if levels else "1 = 0"
-    used = set("".join(filter(None, node.attribute.levels)))
+    used = set("".join(filter(None, node.subject.attribute.levels)))
     bar = next(
         character for character in map(chr, count(ord("|"))) if character.isprintable() and character not in used
     )

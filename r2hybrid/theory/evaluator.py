@@ -8,7 +8,7 @@ function of its arguments, which is called between two runs of that loop.
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any, assert_never
 
 import numpy as np
@@ -20,6 +20,7 @@ from r2hybrid.interrupts import interruptible
 from r2hybrid.theory import instructions as op
 from r2hybrid.theory import tree
 from r2hybrid.theory.features import operate
+from r2hybrid.theory.rules import LevelGroup
 
 Flags = NDArray[np.bool_]
 
@@ -39,7 +40,7 @@ class Evaluator:
         self._results = np.array([register_of[place] for place in results])
         self._n_registers = max(register_of) + 1
         self._block_rows = max(1, min(_BLOCK_ROWS, _MOST_CELLS // self._n_registers))
-        self._stages = _stages(layout.instructions, register_of)
+        self._stages = _stages(layout.instructions, register_of, np.array(layout.tables, np.float64))
 
     def numbers(self, matrix: Floats, out: Floats | None = None) -> Floats:
         return self._fill(np.empty((len(self._results), matrix.shape[1])) if out is None else out, matrix)
@@ -67,6 +68,8 @@ class _Instruction(Struct):
     out: int
     operands: list[int]
     constants: tuple[float, ...]
+    span: tuple[int, ...] = ()
+    """Where its table starts and ends."""
 
 
 class _Layout:
@@ -74,6 +77,7 @@ class _Layout:
 
     def __init__(self, n_columns: int) -> None:
         self.instructions: list[_Instruction] = []
+        self.tables: list[float] = []
         self._n_columns = n_columns
         self._places: dict[tree.Node, int] = {}
 
@@ -121,10 +125,12 @@ class _Layout:
                 return emit(op.IS_NAN, [place(value)])
             case tree.Not(condition):
                 return place(tree.Between(condition, None, 0.0))
-            case tree.Among(column, levels):
-                wanted = set(levels)
-                table = np.array([level in wanted for level in node.attribute.levels], np.float64)
-                return emit(partial(_look_up, table), [place(column)])
+            case tree.Among(subject, levels):
+                return self._look_up(subject, [LevelGroup(levels, 1.0)])
+            case tree.LookUp(subject, groups):
+                return self._look_up(subject, groups)
+            case tree.Interpolated(value, points):
+                return self._emit_with_table(op.INTERPOLATE, place(value), chain.from_iterable(points))
             case tree.Call(operator, arguments):  # always in NumPy, since numba's sine may differ in the last digit
                 return emit(partial(operate, operator), [place(argument) for argument in arguments])
             case _:
@@ -146,6 +152,22 @@ class _Layout:
             product = self._emit(op.MULTIPLY, [product, self.place(factor)])
         return product
 
+    def _look_up(self, subject: tree.Levelled, groups: Iterable[LevelGroup]) -> int:
+        """A level that is in no group gives 0."""
+        positions = subject.attribute.positions
+        values = [0.0] * len(positions)
+        for group in groups:
+            for level in group.levels:
+                values[positions[level]] = group.value
+        return self._emit_with_table(op.LOOK_UP, self.place(subject.value), values)
+
+    def _emit_with_table(self, operation: int, operand: int, table: Iterable[float]) -> int:
+        start = len(self.tables)
+        self.tables.extend(table)
+        out = self._emit(operation, [operand])
+        self.instructions[-1].span = start, len(self.tables)
+        return out
+
     def _emit(self, operation: int | Callable[..., Floats], operands: list[int], *constants: float) -> int:
         out = self._n_columns + len(self.instructions)
         self.instructions.append(_Instruction(operation, out, operands, constants))
@@ -154,10 +176,6 @@ class _Layout:
 
 def _ends(low: float | None, high: float | None) -> tuple[float, float]:
     return -math.inf if low is None else low, math.inf if high is None else high
-
-
-def _look_up(table: Floats, positions: Floats) -> Floats:
-    return table[positions.astype(np.intp)]
 
 
 def _allocate(instructions: list[_Instruction], n_columns: int, results: list[int]) -> list[int]:
@@ -179,14 +197,16 @@ def _allocate(instructions: list[_Instruction], n_columns: int, results: list[in
     return register_of
 
 
-def _stages(instructions: list[_Instruction], register_of: list[int]) -> list[Callable[[Floats, int], None]]:
+def _stages(
+    instructions: list[_Instruction], register_of: list[int], tables: Floats
+) -> list[Callable[[Floats, int], None]]:
     """Functions of the registers and the number of rows, to be called in order."""
     stages: list[Callable[[Floats, int], None]] = []
     for is_function, group in groupby(instructions, lambda instruction: callable(instruction.operation)):
         if is_function:
             stages += [_Function(instruction, register_of) for instruction in group]
         else:
-            stages.append(_Loop(group, register_of))
+            stages.append(_Loop(group, register_of, tables))
     return stages
 
 
@@ -203,14 +223,16 @@ class _Function:
 class _Loop:
     """Instructions that follow one another, as `instructions.run` takes them. Python reads lists faster than arrays."""
 
-    def __init__(self, instructions: Iterable[_Instruction], register_of: list[int]) -> None:
+    def __init__(self, instructions: Iterable[_Instruction], register_of: list[int], tables: Floats) -> None:
         codes, constants = [], []
         for instruction in instructions:
             operands = [register_of[place] for place in instruction.operands]
-            codes.append((instruction.operation, register_of[instruction.out], *operands, 0, 0, 0)[:5])
+            codes.append(
+                (instruction.operation, register_of[instruction.out], *operands, *instruction.span, 0, 0, 0)[:5]
+            )
             constants.append((*instruction.constants, 0.0, 0.0, 0.0)[:3])
-        self._lists = codes, constants
-        self._arrays = np.array(codes, np.uint32), np.array(constants, np.float64)
+        self._lists = codes, constants, tables
+        self._arrays = np.array(codes, np.uint32), np.array(constants, np.float64), tables
 
     def __call__(self, registers: Floats, n_rows: int) -> None:
         if op.is_numba_loaded():

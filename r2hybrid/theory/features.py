@@ -7,7 +7,8 @@ import numpy as np
 from msgspec import Struct
 
 from r2hybrid.data.encoding import MAX_MAGNITUDE
-from r2hybrid.data.schema import Floats, Numeric
+from r2hybrid.data.schema import Attribute, Floats, Nominal
+from r2hybrid.theory.date_parts import DATE_PARTS
 
 MAX_DEPTH = 50
 
@@ -27,6 +28,7 @@ OPERATORS: dict[tuple[str, int], Callable[..., Any]] = {
     ("sin", 1): np.sin,
     ("cos", 1): np.cos,
 }
+_FUNCTIONS = OPERATORS | {(name, 1): function for name, function in DATE_PARTS.items()}
 
 
 class Operation(Struct, frozen=True, forbid_unknown_fields=True):
@@ -34,7 +36,7 @@ class Operation(Struct, frozen=True, forbid_unknown_fields=True):
     arguments: tuple["Operation | str | float", ...]
 
     def __post_init__(self) -> None:
-        if (self.operator, len(self.arguments)) not in OPERATORS:
+        if (self.operator, len(self.arguments)) not in _FUNCTIONS:
             raise ValueError(f"{self.operator}/{len(self.arguments)} is no known operator")
 
 
@@ -45,8 +47,22 @@ Expression = Operation | str | float
 class Feature(Struct, frozen=True, forbid_unknown_fields=True):
     """A derived attribute. It is computed after its inputs took their stand-ins, and is missing where undefined."""
 
-    attribute: Numeric
+    attribute: Attribute
+    """Only a weekday has levels, and the expression's value is the position of its level."""
     expression: Expression
+
+    def __post_init__(self) -> None:
+        has_seven_levels = isinstance(self.attribute, Nominal) and len(self.attribute.levels) == 7
+        if isinstance(self.attribute, Nominal) and not (self.date_part == "weekday" and has_seven_levels):
+            raise ValueError(f"the feature {self.attribute.name!r} has levels that are no weekdays")
+
+    @property
+    def date_part(self) -> str | None:
+        """Which of `DATE_PARTS` this is, if it is such a part of a column."""
+        match self.expression:
+            case Operation(operator, (str(),)) if operator in DATE_PARTS:
+                return operator
+        return None
 
 
 def inputs_of(expression: Expression, depth: int = 0) -> set[str]:
@@ -60,7 +76,7 @@ def inputs_of(expression: Expression, depth: int = 0) -> set[str]:
 def operate(operator: str, *arguments: Floats) -> Floats:
     """One step of a feature. It is NaN where an argument is, and where it is undefined or beyond `MAX_MAGNITUDE`."""
     with np.errstate(all="ignore"):
-        values = OPERATORS[operator, len(arguments)](*arguments)
+        values = _FUNCTIONS[operator, len(arguments)](*arguments)
     defined = np.abs(values) <= MAX_MAGNITUDE
     for argument in arguments:  # NaN ** 0 and 1 ** NaN would come out as 1
         defined = defined & ~np.isnan(argument)

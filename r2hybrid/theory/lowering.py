@@ -3,7 +3,7 @@
 A prediction comes about in four steps:
 
 1. Missing values take their stand-ins, and features are computed.
-2. Each rule that applies evaluates its model, with the inputs held to that model's limits.
+2. Each rule that applies evaluates its terms and effects, with the inputs held to that model's limits.
 3. The values combine. "sum" adds them; "best" takes that of the rule with the lowest MAD, the first among equals;
    "average" and "weighted" take their mean with `votes` as weights. If no rule applies, the fallback predicts.
 4. The result is held to the theory's limits.
@@ -12,9 +12,9 @@ A prediction comes about in four steps:
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from r2hybrid.data.schema import Attribute, Numeric
+from r2hybrid.data.schema import Attribute, Nominal
 from r2hybrid.theory.features import Expression, Feature, Operation
-from r2hybrid.theory.rules import Concept, Condition, Factor, Interval, Missing, OneOf, Rule, Term
+from r2hybrid.theory.rules import Concept, Condition, Curve, Effect, Factor, Interval, Missing, OneOf, Rule, Term
 from r2hybrid.theory.ruleset import RuleSet
 from r2hybrid.theory.tree import (
     All,
@@ -27,7 +27,10 @@ from r2hybrid.theory.tree import (
     Column,
     Equals,
     Filled,
+    Interpolated,
     IsMissing,
+    Levelled,
+    LookUp,
     Node,
     Not,
     Product,
@@ -42,6 +45,7 @@ _ALWAYS = All(())
 class LoweredRule(NamedTuple):
     applies: Node
     formula: Sum
+    """The intercept, then the terms, then the effects."""
     limits: tuple[Clip, ...]
     """The nodes through which the formula reads its limited inputs."""
 
@@ -106,16 +110,15 @@ class Scope:
 
     def __init__(self, inputs: Sequence[Attribute]) -> None:
         self.concepts: dict[tuple[str, All], Step] = {}
-        self._columns = {attribute.name: Column(attribute, position) for position, attribute in enumerate(inputs)}
+        self._levelled: dict[str, Levelled] = {}
         self._raw: dict[str, Node] = {}
         self._filled: dict[str, Step] = {}
-        for attribute in inputs:
-            if isinstance(attribute, Numeric):
-                self._add_number(attribute, self._columns[attribute.name])
+        for position, attribute in enumerate(inputs):
+            self._add(attribute, Column(attribute, position))
 
     def add_feature(self, feature: Feature) -> Step:
         raw = Step(feature.attribute.name, self.expression(feature.expression))
-        self._add_number(feature.attribute, raw)
+        self._add(feature.attribute, raw)
         return raw
 
     def expression(self, expression: Expression) -> Node:
@@ -126,7 +129,9 @@ class Scope:
     def rule(self, rule: Rule, limited: bool) -> LoweredRule:
         limits = rule.model.limits if limited else ()
         held = {limit.attribute: Clip(self._filled[limit.attribute], limit.low, limit.high) for limit in limits}
-        formula = Sum((float(rule.model.intercept), *(self._term(term, held) for term in rule.model.terms)))
+        terms = [self._term(term, held) for term in rule.model.terms]
+        effects = [self._effect(effect, held) for effect in rule.model.effects]
+        formula = Sum((float(rule.model.intercept), *terms, *effects))
         return LoweredRule(self.conjunction(rule.conditions), formula, tuple(held.values()))
 
     def conjunction(self, conditions: Iterable[Condition]) -> All:
@@ -137,7 +142,7 @@ class Scope:
             case Interval(name, above, up_to):
                 return Between(self._filled[name], above, up_to)
             case OneOf(name, levels):
-                return Among(self._columns[name], levels)
+                return Among(self._levelled[name], levels)
             case Missing(name, negated):
                 is_missing = IsMissing(self._raw[name])
                 return Not(is_missing) if negated else is_missing
@@ -146,9 +151,17 @@ class Scope:
                 concept = self.concepts.setdefault((name, meaning), Step(name, meaning))
                 return Not(concept) if negated else concept
 
-    def _add_number(self, attribute: Numeric, raw: Node) -> None:
-        self._raw[attribute.name] = raw
-        self._filled[attribute.name] = Step(attribute.name, Filled(raw, attribute.fill))
+    def _add(self, attribute: Attribute, raw: Column | Step) -> None:
+        if isinstance(attribute, Nominal):
+            self._levelled[attribute.name] = Levelled(raw, attribute)
+        else:
+            self._raw[attribute.name] = raw
+            self._filled[attribute.name] = Step(attribute.name, Filled(raw, attribute.fill))
+
+    def _effect(self, effect: Effect, held: dict[str, Clip]) -> Node:
+        if isinstance(effect, Curve):
+            return Interpolated(held.get(effect.attribute, self._filled[effect.attribute]), effect.points)
+        return LookUp(self._levelled[effect.attribute], effect.groups)
 
     def _term(self, term: Term, held: dict[str, Clip]) -> Node:
         return Product((float(term.coefficient), *(self._factor(factor, held) for factor in term.factors)))

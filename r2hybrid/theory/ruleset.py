@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from r2hybrid.data.schema import Attribute, Nominal, Numeric
 from r2hybrid.theory.features import Feature, inputs_of
-from r2hybrid.theory.rules import OneOf, Rule
+from r2hybrid.theory.rules import Curve, LevelTable, Model, OneOf, Rule
 
 Combination = Literal["sum", "best", "average", "weighted"]
 
@@ -35,18 +35,35 @@ class RuleSet(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
         if len(self.by_name) < len(self.attributes) + len(self.features):
             raise ValueError("two attributes share a name")
         columns = {attribute.name for attribute in self.attributes if isinstance(attribute, Numeric)}
-        numeric = columns | {feature.attribute.name for feature in self.features}
+        numeric = {name for name, attribute in self.by_name.items() if isinstance(attribute, Numeric)}
         unknown = {name for feature in self.features for name in inputs_of(feature.expression)} - columns
+        self._check_effects()
         for rule in self.all_rules:
-            unknown |= {*rule.model.attributes, *(limit.attribute for limit in rule.model.limits)} - numeric
+            unknown |= _numbers_read_by(rule.model) - numeric
             for test in rule.tests:
                 attribute = self.by_name.get(test.attribute)
                 if not isinstance(test, OneOf):
                     unknown |= {test.attribute} - numeric
-                elif not isinstance(attribute, Nominal) or not set(test.levels).issubset(attribute.levels):
+                elif not isinstance(attribute, Nominal) or not attribute.positions.keys() >= set(test.levels):
                     raise ValueError(f"a rule tests levels that {test.attribute!r} does not have")
         if unknown:
             raise ValueError(f"{min(unknown)!r} is no numeric attribute")
+
+    def _check_effects(self) -> None:
+        first, *others = self.all_rules
+        effects = first.model.effects
+        if any(rule.model.effects for rule in others) or (effects and (first.conditions or self.combination != "sum")):
+            raise ValueError("only the first rule of a sum has effects, and then it has no conditions")
+        if len({effect.attribute for effect in effects}) < len(effects):
+            raise ValueError("an attribute has two effects")
+        for table in (effect for effect in effects if isinstance(effect, LevelTable)):
+            attribute = self.by_name.get(table.attribute)
+            if not isinstance(attribute, Nominal):
+                raise ValueError(f"{table.attribute!r} has a table of levels, but is no attribute with levels")
+            listed = [level for group in table.groups for level in group.levels]
+            is_whole = len(listed) == len(attribute.levels) and attribute.positions.keys() == set(listed)
+            if not is_whole or not all(group.levels for group in table.groups):
+                raise ValueError(f"the table of {table.attribute!r} must hold each level once, and no empty group")
 
     @cached_property
     def by_name(self) -> dict[str, Attribute]:
@@ -80,3 +97,9 @@ class RuleSet(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
         """Each rule's weight in a mean: 1, or for "weighted" its quality, 1 / MAD, kept finite for an exact rule."""
         floor = 1e-9 * (self.target.spread or 1.0)
         return tuple(1 / (rule.mad + floor) if self.combination == "weighted" else 1.0 for rule in self.rules)
+
+
+def _numbers_read_by(model: Model) -> set[str]:
+    in_terms = {factor.attribute for term in model.terms for factor in term.factors}
+    in_curves = {effect.attribute for effect in model.effects if isinstance(effect, Curve)}
+    return in_terms | in_curves | {limit.attribute for limit in model.limits}

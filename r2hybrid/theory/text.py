@@ -145,7 +145,7 @@ class Wording:
         models = [rule.model for rule in theory.all_rules]
         if any(model.limits for model in models):
             notes.append("In a rule's formula, a value beyond that rule's limits counts as the nearest limit.")
-        if any(self._numeric(name).is_date for model in models for name in model.attributes):
+        if any(self._numeric(f.attribute).is_date for model in models for term in model.terms for f in term.factors):
             notes.append("A difference of dates is in days.")
         for attribute in (theory.target, *theory.inputs):
             if isinstance(attribute, Numeric) and (unit := unit_text(attribute.time_kind, attribute.unit)):

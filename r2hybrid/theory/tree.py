@@ -8,6 +8,7 @@ numbers, a `Call` and a step that names one can be missing. The lowering gives t
 from msgspec import Struct
 
 from r2hybrid.data.schema import Attribute, Level, Nominal
+from r2hybrid.theory.rules import LevelGroup
 
 
 class Column(Struct, frozen=True, eq=False):
@@ -25,6 +26,13 @@ class Step(Struct, frozen=True, eq=False):
     value: "Node"
 
 
+class Levelled(Struct, frozen=True, eq=False):
+    """A column or a feature of categories. A feature's value is the position of its level, and is never missing."""
+
+    value: Column | Step
+    attribute: Nominal
+
+
 class Filled(Struct, frozen=True):
     """The value, or the stand-in where it is missing."""
 
@@ -33,7 +41,7 @@ class Filled(Struct, frozen=True):
 
 
 class Call(Struct, frozen=True):
-    """One of `features.OPERATORS`. It is missing where an argument is, and where it is undefined or huge."""
+    """One of the operators of `features`. It is missing where an argument is, and where it is undefined or huge."""
 
     operator: str
     arguments: tuple["Node", ...]
@@ -52,6 +60,20 @@ class Centred(Struct, frozen=True):
 
     value: "Node"
     centre: float
+
+
+class Interpolated(Struct, frozen=True, eq=False):
+    """The height at this value of the straight lines between points (x, y). The outer lines go on for ever."""
+
+    value: "Node"
+    points: tuple[tuple[float, float], ...]
+
+
+class LookUp(Struct, frozen=True, eq=False):
+    """The value of the group that holds the level. Exactly one does."""
+
+    subject: Levelled
+    groups: tuple[LevelGroup, ...]
 
 
 class Sum(Struct, frozen=True):
@@ -91,15 +113,10 @@ class Equals(Struct, frozen=True):
 
 
 class Among(Struct, frozen=True):
-    """Whether a column of categories holds one of these levels."""
+    """Whether the level is one of these."""
 
-    column: Column
+    subject: Levelled
     levels: tuple[Level, ...]
-
-    @property
-    def attribute(self) -> Nominal:
-        assert isinstance(self.column.attribute, Nominal)
-        return self.column.attribute
 
 
 class IsMissing(Struct, frozen=True):
@@ -116,6 +133,6 @@ class All(Struct, frozen=True):
     conditions: tuple["Node", ...]
 
 
-Value = float | Column | Step | Filled | Call | Clip | Centred | Sum | Product | Ratio | Cases
+Value = float | Column | Step | Filled | Call | Clip | Centred | Interpolated | LookUp | Sum | Product | Ratio | Cases
 Truth = Between | Equals | Among | IsMissing | Not | All
 Node = Value | Truth

@@ -2,6 +2,8 @@
 
 import math
 import operator
+from datetime import datetime, timedelta
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -12,14 +14,29 @@ from r2hybrid.search.training import Training
 from r2hybrid.theory import evaluator, instructions
 from r2hybrid.theory.explanation import explain
 from r2hybrid.theory.features import Operation
-from r2hybrid.theory.rules import Concept, Factor, Interval, Missing, Model, OneOf, Rule, Term
+from r2hybrid.theory.rules import Concept, Curve, Factor, Interval, Missing, Model, OneOf, Rule, Term
 from r2hybrid.theory.theory import Theory
 
 FUNCTIONS = {
     **{"+": operator.add, "*": operator.mul, "/": operator.truediv, "**": math.pow, "min": min, "max": max, "abs": abs},
     **{"-": lambda a, b=None: -a if b is None else a - b},
     **{name: getattr(math, name) for name in ("sqrt", "exp", "log", "sin", "cos")},
+    "weekday": lambda days: f"{moment(days):%A}",
+    "day_of_year": lambda days: moment(days).replace(year=2000).timetuple().tm_yday,
+    "hour": lambda days: moment(days).hour,
 }
+
+
+def moment(days):
+    return datetime(1970, 1, 1) + timedelta(days)
+
+
+def height(effect, value):
+    if not isinstance(effect, Curve):
+        return next(group.value for group in effect.groups if value in group.levels)
+    segments = list(pairwise(effect.points))
+    (x0, y0), (x1, y1) = next((segment for segment in segments if value < segment[1][0]), segments[-1])
+    return y0 + (value - x0) * (y1 - y0) / (x1 - x0)
 
 
 class Case:
@@ -44,7 +61,7 @@ class Case:
         if not isinstance(expression, Operation):
             return self.values.get(expression, expression)
         value = FUNCTIONS[expression.operator](*map(self.compute, expression.arguments))
-        if abs(value) > 1e100:
+        if not isinstance(value, str) and abs(value) > 1e100:
             raise OverflowError
         return value
 
@@ -68,7 +85,7 @@ class Case:
             if limit.high is not None and values[limit.attribute] > limit.high:
                 values[limit.attribute] = limit.high
         terms = (t.coefficient * math.prod(values[f.attribute] - f.centre for f in t.factors) for t in model.terms)
-        return model.intercept + sum(terms)
+        return model.intercept + sum(terms) + sum(height(effect, values[effect.attribute]) for effect in model.effects)
 
     def applies(self):
         flags = [all(map(self.holds, rule.conditions)) for rule in self.theory.rules]
@@ -99,7 +116,7 @@ def each_loop(request, monkeypatch):
 def test_the_tree_means_what_the_rules_say(each_loop, combination):
     for seed in range(25):
         rng = np.random.default_rng(seed)
-        theory = random_theory(rng, combination=combination, n_rules=1 + seed % 8)
+        theory = random_theory(rng, combination=combination, n_rules=1 + seed % 8, effects=True, calendar=seed % 2)
         matrix = theory.predictor.encode(random_rows(theory, rng, 70))
         cases = [Case(theory, cells) for cells in matrix.T]
         assert theory.predictor.applies(matrix).T.tolist() == [case.applies() for case in cases]
@@ -112,7 +129,7 @@ def test_the_tree_means_what_the_rules_say(each_loop, combination):
 @pytest.mark.parametrize("seed", range(10))
 def test_numpy_predicts_exactly_what_the_compiled_loop_does(seed, monkeypatch):
     rng = np.random.default_rng(seed)
-    theory = random_theory(rng)
+    theory = random_theory(rng, combination="sum" if seed % 2 else None, effects=True, calendar=True)
     rows = random_rows(theory, rng, 50)
     monkeypatch.setattr(instructions, "is_numba_loaded", lambda: False)
     plain = theory.predict(rows)
