@@ -4,14 +4,16 @@ The prediction is a subquery for each row, so the steps on its way never show am
 """
 
 from collections import Counter
-from itertools import count
+from itertools import count, pairwise
 from typing import assert_never
 
 from r2hybrid.errors import DataError
-from r2hybrid.export.sql_cells import DIALECTS, Cells
+from r2hybrid.export.sql_cells import DIALECTS, Cells, date_part
+from r2hybrid.export.sql_look_up import MOST_CASES, look_up
 from r2hybrid.export.sql_stages import Stages
 from r2hybrid.export.sql_values import folded_name, identifier, level_name, number, operation, string
 from r2hybrid.theory import tree
+from r2hybrid.theory.date_parts import DATE_PARTS
 from r2hybrid.theory.lowering import Lowered, lower
 from r2hybrid.theory.ruleset import RuleSet
 
@@ -19,7 +21,7 @@ _CHAIN = 40
 """A longer sum is bracketed in groups, since both engines refuse an expression that is 1,000 deep."""
 _SHORT_LIST = 4
 """DuckDB plans a join for each longer IN list, and hundreds of joins take minutes to plan."""
-_NEW_RULE, _NEW_TERM = "\n      ", "\n          "
+_NEW_RULE, _NEW_TERM, _NEW_SEGMENT = "\n      ", "\n          ", "\n                 "
 
 
 def to_sql(theory: RuleSet, table: str, dialect: str = "standard") -> str:
@@ -41,6 +43,7 @@ class _Printer:
     def __init__(self, lowered: Lowered, dialect: str) -> None:
         self._prediction = lowered.prediction
         self._contributions = set(lowered.contributions)
+        self._dialect = dialect
         self._stages = Stages()
         self._cells = Cells(self._stages, dialect)
         self._names: dict[tree.Node, str] = {}
@@ -59,6 +62,8 @@ class _Printer:
                 return self._name(node)
             case tree.Filled(value, stand_in):
                 return f"COALESCE({sql(value)}, {number(stand_in)})"
+            case tree.Call(operator, (days,)) if operator in DATE_PARTS:
+                return date_part(operator, self._name(days), self._dialect)
             case tree.Call(operator, arguments):
                 return operation(operator, [self._name(argument) for argument in arguments])
             case tree.Clip(value, low, high):
@@ -81,9 +86,11 @@ class _Printer:
             case tree.Equals(value, constant):
                 return f"{sql(value)} = {number(constant)}"
             case tree.Among(subject):
-                return _among(sql(subject.value), node)
-            case tree.Interpolated() | tree.LookUp():
-                raise DataError("SQL cannot hold effects yet.")
+                return _among(self._level(subject), node)
+            case tree.LookUp(subject):
+                return _amount_of_level(self._level(subject), node)
+            case tree.Interpolated(value, points):
+                return _interpolated(self._name(value), points)
             case tree.IsMissing(value):
                 return f"{sql(value)} IS NULL"
             case tree.Not(condition):
@@ -95,6 +102,14 @@ class _Printer:
 
     def _operand(self, node: tree.Node) -> str:
         return f"({self._sql(node)})" if isinstance(node, tree.Sum) else self._sql(node)
+
+    def _level(self, subject: tree.Levelled) -> str:
+        """SQL for the level's name. A column holds that already, and a feature holds its position."""
+        name = self._name(subject.value)
+        if isinstance(subject.value, tree.Column):
+            return name
+        labels = (level_name(subject.attribute, level) for level in subject.attribute.levels)
+        return look_up(name, [(str(position), string(label)) for position, label in enumerate(labels)], "NULL")
 
     def _name(self, node: tree.Node) -> str:
         """SQL that is short enough to repeat: a literal, or the name of a value that is computed once."""
@@ -124,11 +139,34 @@ def _sum(parts: list[str], line_break: str) -> str:
     return _sum([f"({_sum(parts[i : i + _CHAIN], line_break)})" for i in range(0, len(parts), _CHAIN)], line_break)
 
 
+def _interpolated(name: str, points: tuple[tuple[float, float], ...]) -> str:
+    lines = [
+        (number(x1), f"{number(y0)} + {number((y1 - y0) / (x1 - x0))} * ({name} - {number(x0)})")
+        for (x0, y0), (x1, y1) in pairwise(points)
+    ]
+    cases = "".join(f"WHEN {name} < {end} THEN {line}{_NEW_SEGMENT}" for end, line in lines[:-1])
+    _, last = lines[-1]
+    return f"CASE {cases}ELSE {last} END" if cases else f"({last})"
+
+
+def _amount_of_level(name: str, node: tree.LookUp) -> str:
+    """The group with the most levels need not list them."""
+    largest = max(node.groups, key=lambda group: len(group.levels))
+    entries = []
+    for group in node.groups:
+        if group is not largest:
+            value = number(group.value)
+            entries += [(string(level_name(node.subject.attribute, level)), value) for level in group.levels]
+    return look_up(name, entries, number(largest.value))
+
+
 def _among(name: str, node: tree.Among) -> str:
-    """A long list is searched as one text, between separators that no level of the column holds."""
+    """A list of middling length is searched as one text, between separators that no level of the column holds."""
     levels = [level_name(node.subject.attribute, level) for level in node.levels]
     if len(levels) <= _SHORT_LIST:
         return f"{name} IN ({', '.join(map(string, levels))})" if levels else "1 = 0"
+    if len(levels) > MOST_CASES:
+        return f"{look_up(name, [(string(level), '1') for level in dict.fromkeys(levels)], '0')} = 1"
     used = set("".join(filter(None, node.subject.attribute.levels)))
     bar = next(
         character for character in map(chr, count(ord("|"))) if character.isprintable() and character not in used

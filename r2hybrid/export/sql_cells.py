@@ -7,6 +7,7 @@ from r2hybrid.data.columns import label_of
 from r2hybrid.data.encoding import missing_values
 from r2hybrid.data.levels import level_spellings
 from r2hybrid.data.schema import SECONDS_A_UNIT, Attribute, Nominal
+from r2hybrid.export.sql_look_up import look_up
 from r2hybrid.export.sql_stages import Stages
 from r2hybrid.export.sql_values import identifier, level_name, number, string
 
@@ -71,12 +72,23 @@ class Cells:
         exact, alike = level_spellings(attribute.levels)
         alike = {_folded(key): level for key, level in alike.items()}
         numbers = sorted(filter(_is_label_of_number, {*exact, *alike}))
-        text = self._stages.define(f"{attribute.name} as text", _text(cell, numbers))
+        text = self._stages.define(f"{attribute.name} as text", self._text(cell, attribute.name, numbers))
         sql = string(level_name(attribute, attribute.fill))
         if alike:
             sql = _look_up(self._fold(attribute.name, text, set("".join(alike))), alike, sql)
         exceptions = {key: level for key, level in exact.items() if alike.get(_folded(key)) != level}
         return _look_up(text, exceptions, sql) if exceptions else sql
+
+    def _text(self, cell: str, name: str, numbers: list[str]) -> str:
+        """The cell's label, to be compared letter by letter whatever the column's collation."""
+        text = f"CAST({cell} AS VARCHAR)"
+        if numbers:  # as text, the number 4.0 would not be the level "4"
+            is_real = f"LOWER(SUBSTR(TYPEOF({cell}), 1, 4)) IN ('real', 'doub', 'floa', 'deci')"
+            real = f"CASE WHEN {is_real} THEN CAST({cell} AS DOUBLE PRECISION) END"
+            labels = [(number(float(label)), string(label)) for label in numbers]
+            label = look_up(self._stages.define(f"{name} as number", real), labels, "NULL")
+            text = f"CASE WHEN {is_real} THEN {label} ELSE {text} END"
+        return f'{text} COLLATE "binary"'
 
     def _fold(self, name: str, text: str, letters: set[str]) -> str:
         """The name of the text once `_folded`, wherever that holds only these letters.
@@ -127,19 +139,27 @@ def _days(text: str, dialect: str) -> str:
     )
 
 
-def _text(cell: str, numbers: list[str]) -> str:
-    """The cell's label, to be compared letter by letter whatever the column's collation."""
-    text = f"CAST({cell} AS VARCHAR)"
-    if numbers:  # as text, the number 4.0 would not be the level "4"
-        is_real = f"LOWER(SUBSTR(TYPEOF({cell}), 1, 4)) IN ('real', 'doub', 'floa', 'deci')"
-        labels = " ".join(f"WHEN {number(float(label))} THEN {string(label)}" for label in numbers)
-        text = f"CASE WHEN {is_real} THEN CASE CAST({cell} AS DOUBLE PRECISION) {labels} END ELSE {text} END"
-    return f'{text} COLLATE "binary"'
+def date_part(part: str, days: str, dialect: str) -> str:
+    """One of `date_parts.DATE_PARTS`. The year 2000 stands for any leap year."""
+    if dialect == "sqlite":
+        stamp = f"{days} + 2440587.5"
+        sql = {
+            "weekday": f"(STRFTIME('%w', {stamp}) + 6) % 7",
+            "day_of_year": f"STRFTIME('%j', STRFTIME('2000-%m-%d', {stamp}))",
+            "hour": f"STRFTIME('%H', {stamp})",
+        }
+    else:
+        stamp = f"MAKE_TIMESTAMP(CAST({days} * 864e8 AS BIGINT))"
+        sql = {
+            "weekday": f"ISODOW({stamp}) - 1",
+            "day_of_year": f"DAYOFYEAR(MAKE_DATE(2000, MONTH({stamp}), DAY({stamp})))",
+            "hour": f"HOUR({stamp})",
+        }
+    return f"CAST({sql[part]} AS DOUBLE PRECISION)"
 
 
 def _look_up(subject: str, levels: dict[str, str], otherwise: str) -> str:
-    cases = " ".join(f"WHEN {string(key)} THEN {string(level)}" for key, level in sorted(levels.items()))
-    return f"CASE {subject} {cases} ELSE {otherwise} END"
+    return look_up(subject, [(string(key), string(level)) for key, level in sorted(levels.items())], otherwise)
 
 
 def _folded(text: str) -> str:

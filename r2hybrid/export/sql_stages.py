@@ -2,6 +2,7 @@
 
 import re
 
+from r2hybrid.export.sql_look_up import COLUMNS
 from r2hybrid.export.sql_values import folded_name, identifier
 
 _QUOTED = re.compile(r"""'[^']*'|(?:\bt\.)?(?:"[^"]*")+""")
@@ -12,7 +13,7 @@ class Stages:
     """Each value is computed in the first stage that has all that it reads, and is passed on while it is needed."""
 
     def __init__(self) -> None:
-        self._taken: set[bytes] = set()
+        self._taken = set(map(folded_name, COLUMNS))
         self._sql: dict[str, str] = {}
         self._stage_of: dict[str, int] = {}
         self._last_read_in: dict[str, int] = {}

@@ -36,7 +36,7 @@ def level_name(attribute: Nominal, level: Level) -> str:
     if level is not None:
         return level
     name = "(missing)"
-    while name in attribute.levels:
+    while name in attribute.positions:
         name += "_"
     return name
 

@@ -14,8 +14,9 @@ from r2hybrid.data.schema import Nominal, Numeric
 from r2hybrid.errors import DataError
 from r2hybrid.export.sql import to_sql
 from r2hybrid.export.sql_values import number
+from r2hybrid.theory.calendar import WEEKDAYS, calendar_features
 from r2hybrid.theory.features import MAX_DEPTH, OPERATORS, Feature, Operation
-from r2hybrid.theory.rules import Concept, Factor, Interval, Missing, Model, OneOf, Rule, Term
+from r2hybrid.theory.rules import Concept, Factor, Interval, LevelGroup, LevelTable, Missing, Model, OneOf, Rule, Term
 from r2hybrid.theory.theory import Theory
 
 RUSSIAN = "".join(map(chr, range(ord("а"), ord("я") + 1)))
@@ -203,6 +204,48 @@ def test_lists_of_levels_match_whole_levels_only(run, n_listed):
     rules = when(listed, 1.0), when(Concept("listed", (listed,), negated=True), 2.0)
     predictions = run(sum_of([Nominal("c", levels, None)], *rules), pd.DataFrame({"c": levels}))["prediction"]
     assert predictions.tolist() == [1] * n_listed + [2] * (len(levels) - n_listed)
+
+
+def with_many_levels(name, levels):
+    groups = tuple(LevelGroup(levels[start::50], start / 7) for start in range(50))
+    first = Rule((), Model(0.0, effects=(LevelTable(name, groups),)), 1, 0.0)
+    return sum_of([Nominal(name, levels, levels[7])], first, when(OneOf(name, levels[::3]), 100.0))
+
+
+@each_engine
+@pytest.mark.parametrize("name", ["code", "entry_key", "entry_value"])
+def test_thousands_of_levels(run, name):
+    levels = (*(f"{case}'{i}" for i in range(500) for case in "aA"), *(f"É{i}" for i in range(500)), None)
+    cells = [*levels, " é12 ", " a'3", "unseen"]
+    assert_agrees(run, with_many_levels(name, levels), pd.DataFrame({name: cells}))
+    codes = with_many_levels(name, (*map(str, range(1000)), "x"))
+    for cells in ([4.0, 999.0, 4.5, None], [4, 999, 1000], ["4", "x", "y"]):
+        assert_agrees(run, codes, pd.DataFrame({name: cells}))
+
+
+def test_sqlite_takes_few_steps_for_a_row_among_thousands_of_levels():
+    def steps(n_rows):
+        counted = []
+        with closing(sqlite3.connect(":memory:")) as connection:
+            pd.DataFrame({"c": levels[:n_rows]}).to_sql("cases", connection)
+            connection.set_progress_handler(lambda: counted.append(100), 100)
+            connection.execute(to_sql(with_many_levels("c", levels), "cases")).fetchall()
+        return sum(counted)
+
+    levels = tuple(map(str, range(3000)))
+    assert (steps(400) - steps(200)) / 200 < 500
+
+
+@each_engine
+@pytest.mark.parametrize("part", range(3))
+def test_the_parts_of_a_date(run, part):
+    date = numeric("d", is_date=True)
+    feature = calendar_features(date)[part]
+    name = feature.attribute.name
+    rules = [when(OneOf(name, (day,)), i) for i, day in enumerate(WEEKDAYS)] if part == 0 else [value_of(name)]
+    dates = pd.date_range("1895-01-01", "2105-01-01", freq="1013h", unit="us")
+    dates = dates.append([dates - pd.Timedelta("1ms"), pd.DatetimeIndex(["2024-02-29", "2023-03-01", None])])
+    assert_agrees(run, sum_of([date], *rules, features=[feature]), pd.DataFrame({"d": dates}))
 
 
 def test_duckdb_plans_no_join_for_a_list_of_levels():
