@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from output import argument_parser, print_markdown, with_progress
 
 from r2hybrid import AdditiveR2Regressor, R2Regressor, baselines, compare, datasets
-from r2hybrid.theory.text import Wording
+from r2hybrid.theory.wording import Wording
 
 SYSTEMS = {
     "R2": R2Regressor.as_published(),

@@ -9,8 +9,9 @@ from r2hybrid.theory.text import name_text, value_text
 from r2hybrid.theory.totals import total_text
 
 
-def model_text(saved: SavedModel) -> str:
-    return "\n".join([str(saved.theory), "", *_screening_lines(saved), *_error_lines(saved)])
+def model_text(saved: SavedModel, full: bool = False) -> str:
+    text = saved.theory.to_text() if full else str(saved.theory)
+    return "\n".join([text, "", *_screening_lines(saved), *_error_lines(saved)])
 
 
 def _screening_lines(saved: SavedModel) -> Iterator[str]:

@@ -21,17 +21,20 @@ class Dialect(StrEnum):
     SQLITE = "sqlite"
 
 
-def show(model: ModelPath) -> None:
+def show(
+    model: ModelPath, full: Annotated[bool, Option("--full", help="Shorten no list, and print more digits.")] = False
+) -> None:
     """Print a model's rules and its held-out error.
 
     \b
-    Example:
+    Examples:
       r2hybrid show model.json
+      r2hybrid show model.json --full > model.txt
     """
     from r2hybrid.cli.record import model_text
     from r2hybrid.theory.storage import read_model
 
-    print(model_text(read_model(model)))
+    print(model_text(read_model(model), full))
 
 
 def export(

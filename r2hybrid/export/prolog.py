@@ -14,7 +14,7 @@ from r2hybrid.export.prolog_terms import amount, level, lower_case_facts
 from r2hybrid.theory import tree
 from r2hybrid.theory.lowering import Lowered, LoweredRule, lower
 from r2hybrid.theory.ruleset import RuleSet
-from r2hybrid.theory.text import Wording
+from r2hybrid.theory.wording import Wording
 
 _WIDTH = 100
 _INDENT = " " * 4

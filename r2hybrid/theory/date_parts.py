@@ -30,3 +30,5 @@ def hour(days: Floats) -> Floats:
 
 
 DATE_PARTS = {part.__name__: part for part in (weekday, day_of_year, hour)}
+RANGES: dict[str | None, tuple[int, int]] = {"day_of_year": (1, 366), "hour": (0, 23)}
+"""Of the parts that are numbers."""

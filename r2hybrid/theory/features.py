@@ -64,6 +64,11 @@ class Feature(Struct, frozen=True, forbid_unknown_fields=True):
                 return operator
         return None
 
+    @property
+    def is_calendar(self) -> bool:
+        """Whether it is such a part under its usual name, which says all there is to say."""
+        return bool(self.date_part) and self.attribute.name == f"{self.date_part}({min(inputs_of(self.expression))})"
+
 
 def inputs_of(expression: Expression, depth: int = 0) -> set[str]:
     if depth > MAX_DEPTH:

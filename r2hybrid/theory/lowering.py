@@ -61,10 +61,12 @@ class Lowered(NamedTuple):
     features: tuple[Step, ...]
     """Before they take their stand-ins."""
     concepts: tuple[Step, ...]
+    cells: dict[str, Column | Step]
+    """Each column and feature, before it takes its stand-in."""
 
 
 def lower(theory: RuleSet, limited: bool = True) -> Lowered:
-    """Unless `limited`, the rules' limits and the theory's own are left out."""
+    """Unless `limited`, the rules' limits and the theory's own are left out, but for those that end a curve."""
     scope = Scope(theory.inputs)
     features = tuple(scope.add_feature(feature) for feature in theory.features)
     rules = [scope.rule(rule, limited) for rule in theory.all_rules]
@@ -76,7 +78,7 @@ def lower(theory: RuleSet, limited: bool = True) -> Lowered:
     contributions = tuple(Step(label, amount) for label, amount in zip(theory.labels, amounts, strict=True))
     total = Step("total", Sum(contributions))
     prediction = Clip(total, *theory.limits) if theory.limits and limited else total
-    return Lowered(prediction, tuple(rules), contributions, features, tuple(scope.concepts.values()))
+    return Lowered(prediction, tuple(rules), contributions, features, tuple(scope.concepts.values()), scope.cells)
 
 
 # Each way to combine gives what each rule adds, and the condition that no rule applies.
@@ -110,8 +112,8 @@ class Scope:
 
     def __init__(self, inputs: Sequence[Attribute]) -> None:
         self.concepts: dict[tuple[str, All], Step] = {}
+        self.cells: dict[str, Column | Step] = {}
         self._levelled: dict[str, Levelled] = {}
-        self._raw: dict[str, Node] = {}
         self._filled: dict[str, Step] = {}
         for position, attribute in enumerate(inputs):
             self._add(attribute, Column(attribute, position))
@@ -127,9 +129,9 @@ class Scope:
         return self._filled[expression] if isinstance(expression, str) else float(expression)
 
     def rule(self, rule: Rule, limited: bool) -> LoweredRule:
-        limits = rule.model.limits if limited else ()
+        limits = rule.model.limits
         held = {limit.attribute: Clip(self._filled[limit.attribute], limit.low, limit.high) for limit in limits}
-        terms = [self._term(term, held) for term in rule.model.terms]
+        terms = [self._term(term, held if limited else {}) for term in rule.model.terms]
         effects = [self._effect(effect, held) for effect in rule.model.effects]
         formula = Sum((float(rule.model.intercept), *terms, *effects))
         return LoweredRule(self.conjunction(rule.conditions), formula, tuple(held.values()))
@@ -144,7 +146,7 @@ class Scope:
             case OneOf(name, levels):
                 return Among(self._levelled[name], levels)
             case Missing(name, negated):
-                is_missing = IsMissing(self._raw[name])
+                is_missing = IsMissing(self.cells[name])
                 return Not(is_missing) if negated else is_missing
             case Concept(name, conditions, negated):
                 meaning = self.conjunction(conditions)
@@ -152,10 +154,10 @@ class Scope:
                 return Not(concept) if negated else concept
 
     def _add(self, attribute: Attribute, raw: Column | Step) -> None:
+        self.cells[attribute.name] = raw
         if isinstance(attribute, Nominal):
             self._levelled[attribute.name] = Levelled(raw, attribute)
         else:
-            self._raw[attribute.name] = raw
             self._filled[attribute.name] = Step(attribute.name, Filled(raw, attribute.fill))
 
     def _effect(self, effect: Effect, held: dict[str, Clip]) -> Node:

@@ -63,6 +63,24 @@ class Predictor:
         """What each rule would add if there were no limits. `out` has shape (rules, rows)."""
         self._unlimited_contributions.numbers(matrix, out)
 
+    def first_rule_parts(self, matrix: Floats) -> Floats:
+        """The first rule's unlimited contribution in parts: a row for its intercept, each term and each effect."""
+        return self._first_rule_parts.numbers(matrix)
+
+    def cells(self, matrix: Floats) -> dict[str, Floats]:
+        """Each input and feature, with NaN where a number is missing, and a level as its position."""
+        names, evaluator = self._cells
+        return dict(zip(names, evaluator.numbers(matrix), strict=True))
+
+    @cached_property
+    def _first_rule_parts(self) -> Evaluator:
+        return Evaluator(lower(self._theory, limited=False).rules[0].formula.parts, len(self._inputs))
+
+    @cached_property
+    def _cells(self) -> tuple[list[str], Evaluator]:
+        cells = lower(self._theory).cells
+        return list(cells), Evaluator(list(cells.values()), len(self._inputs))
+
     @cached_property
     def _prediction(self) -> Evaluator:
         return Evaluator([lower(self._theory).prediction], len(self._inputs))

@@ -3,13 +3,15 @@
 from functools import cached_property
 from typing import Any
 
+import pandas as pd
 from msgspec.structs import replace
 
 from r2hybrid.data.schema import Floats
+from r2hybrid.theory.frame import theory_frame
 from r2hybrid.theory.html import theory_html
 from r2hybrid.theory.predictor import Predictor
+from r2hybrid.theory.printing import theory_text
 from r2hybrid.theory.ruleset import RuleSet
-from r2hybrid.theory.text import theory_text
 
 
 class Theory(RuleSet, frozen=True):
@@ -28,6 +30,14 @@ class Theory(RuleSet, frozen=True):
     def predict(self, X: Any) -> Floats:
         """Predict for a frame, whose columns are matched by name, or for an array with all columns in order."""
         return self.predictor.predict(self.predictor.encode(X))
+
+    def to_text(self) -> str:
+        """The whole theory, with enough digits to work by hand. `str` shortens long lists and has fewer digits."""
+        return theory_text(self, full=True)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each intercept, term, point of a curve and level of a table, with nothing rounded."""
+        return theory_frame(self)
 
     def __str__(self) -> str:
         return theory_text(self)

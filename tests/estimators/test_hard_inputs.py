@@ -85,7 +85,9 @@ def test_printed_rules_can_be_worked_by_hand(learner, cars):
     y = y * 1e-2
     model = learner().fit(X, y)
     X.loc[:5, "weight"] *= 1000
-    np.testing.assert_allclose(worked_by_hand(str(model.theory_), X), model.predict(X), rtol=0, atol=1e-3 * y.std())
+    np.testing.assert_allclose(
+        worked_by_hand(model.theory_.to_text(), X), model.predict(X), rtol=0, atol=1e-3 * y.std()
+    )
 
 
 @pytest.mark.parametrize(("rows", "columns", "slope"), [(50, 2, 0), (1, 1, 1), (2, 3, 1), (8, 40, 1), (30, 300, 1)])

@@ -14,8 +14,8 @@ from r2hybrid.data.schema import Nominal, Numeric
 from r2hybrid.errors import DataError
 from r2hybrid.evaluation.held_out import evidence
 from r2hybrid.theory.rules import Factor, Interval, Model, OneOf, Rule, Term
-from r2hybrid.theory.text import Wording
 from r2hybrid.theory.theory import Theory
+from r2hybrid.theory.wording import Wording
 
 X, y = datasets.make("L1", 120)
 PLANTED = Theory(
@@ -58,14 +58,17 @@ def ax():
 @pytest.mark.parametrize("combination", COMBINATIONS)
 @pytest.mark.parametrize("seed", range(5))
 def test_the_table_says_all_that_the_text_does(combination, seed):
-    theory = random_theory(np.random.default_rng(seed), combination=combination, awkward=True)
-    page, wording = Page(theory._repr_html_()), Wording(theory)
-    pieces = [*wording.definitions(), *wording.notes(), *wording.stand_ins()]
-    for rule in theory.all_rules:
-        pieces += [" ".join(wording.model(rule.model)), *map(wording.limit, rule.model.limits)]
-    pieces += [" ".join(wording.conditions(rule.conditions)) for rule in theory.rules]
-    assert [piece for piece in pieces if piece not in page.text] == []
-    assert page.tags.count("tr") == len(theory.all_rules) + 1
+    theory = random_theory(
+        np.random.default_rng(seed), combination=combination, awkward=True, effects=True, calendar=seed % 2
+    )
+    page, wording = Page(theory._repr_html_()), Wording(theory, full=False)
+    tariff, pieces = wording.tariff, [wording.heading(), *map(wording.own_limits, theory.all_rules)]
+    for effect in map(wording.effect, tariff.entries):
+        pieces += [effect.name, effect.phrase, *map("".join, effect.points), *map(" ".join, effect.groups)]
+    pieces += [" ".join(wording.model(rule.model)) for rule in theory.all_rules[tariff.has_baseline :]]
+    pieces += [" ".join(wording.conditions(rule.conditions)) for rule in theory.rules[tariff.has_baseline :]]
+    assert [piece for piece in (*pieces, *wording.foot()) if piece not in page.text] == []
+    assert page.tags.count("tr") == len(tariff.entries) + len(theory.all_rules) - tariff.has_baseline + 1
     assert "script" not in page.tags
 
 

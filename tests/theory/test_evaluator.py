@@ -79,12 +79,13 @@ class Case:
 
     def formula(self, model, limited):
         values = dict(self.values)
-        for limit in model.limits if limited else ():
+        for limit in model.limits:
             if limit.low is not None and values[limit.attribute] < limit.low:
                 values[limit.attribute] = limit.low
             if limit.high is not None and values[limit.attribute] > limit.high:
                 values[limit.attribute] = limit.high
-        terms = (t.coefficient * math.prod(values[f.attribute] - f.centre for f in t.factors) for t in model.terms)
+        inputs = values if limited else self.values
+        terms = (t.coefficient * math.prod(inputs[f.attribute] - f.centre for f in t.factors) for t in model.terms)
         return model.intercept + sum(terms) + sum(height(effect, values[effect.attribute]) for effect in model.effects)
 
     def applies(self):
