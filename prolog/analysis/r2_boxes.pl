@@ -164,9 +164,9 @@ restricted_feature(Box, Slot) :-
 %!  nearest_entry(+Domain, +Wanted, -Entry) is det.
 
 nearest_entry(levels(Bits), Wanted, Entry) :-
-    (   Bits /\ Wanted =\= 0
+    (   getbit(Bits, Wanted) =:= 1
     ->  Entry = Wanted
-    ;   Entry is 1 << lsb(Bits)
+    ;   Entry is lsb(Bits)
     ).
 nearest_entry(span(Low, High, Gap), Wanted, Entry) :-
     (   Gap == yes
@@ -201,7 +201,7 @@ middle_point(Box, Point) :-
     compound_name_arguments(Middle, point, Entries),
     nearest_point(Box, Middle, Point).
 
-middle_entry(levels(_), 1).
+middle_entry(levels(_), 0).
 middle_entry(span(Low, High, _), Middle) :-
     Middle is (Low + High)/2.
 

@@ -4,7 +4,7 @@
           ]).
 :- use_module(library(apply), [foldl/4, maplist/2, maplist/3]).
 :- use_module(library(error), [domain_error/2, must_be/2]).
-:- use_module(library(lists), [append/3, member/2, nth0/3]).
+:- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(record), [(record)/1]).
 :- use_module(r2_affine, [contracted_box/4]).
 :- use_module(r2_boxes,
@@ -20,9 +20,10 @@
 :- use_module(r2_regions, [training_domain/2]).
 :- use_module(r2_upper_bound, [every_rule/1, prediction_bound/4]).
 :- use_module('../theory/r2_advice', [must_be_open/2]).
-:- use_module('../theory/r2_facts', [attribute_domain/3, prediction_limits/2, rounding_margin/2]).
+:- use_module('../theory/r2_facts', [prediction_limits/2, rounding_margin/2]).
 :- use_module('../theory/r2_names', [must_be_column/1]).
 :- use_module('../theory/r2_layout', [feature_slot/4, input_slot/2]).
+:- use_module('../theory/r2_levels', [level_position/3]).
 :- use_module('../theory/r2_points', [case_point/2, moved_point/3, with_slot/4, slot_spread/2, tidy_point/3]).
 :- use_module('../theory/r2_predict', [point_prediction/2, unheld_prediction/2]).
 :- use_module('../theory/r2_values', [entry_value/3]).
@@ -113,7 +114,8 @@ reachable_domain(_, _, Domain) :-
 
 entry_domain(Entry, Domain) :-
     (   integer(Entry)
-    ->  Domain = levels(Entry)
+    ->  Bit is 1 << Entry,
+        Domain = levels(Bit)
     ;   Entry = +(StandIn)
     ->  Domain = span(StandIn, StandIn, yes)
     ;   Domain = span(Entry, Entry, no)
@@ -121,8 +123,7 @@ entry_domain(Entry, Domain) :-
 
 % A missing value may be filled in, but no value is ever made missing.
 widened_domain(levels(Own), levels(Seen), Name, levels(Bits)) :-
-    once(attribute_domain(Name, nominal(Levels), _)),
-    (   nth0(Position, Levels, missing(_))
+    (   level_position(missing(Name), Name, Position)
     ->  Bits is Own \/ (Seen xor (1 << Position))
     ;   Bits = Seen
     ).
@@ -158,7 +159,7 @@ box_avoiding(Problem, Point, Box, Part) :-
     findall(Avoiding,
             ( changed_slot(Problem, Point, Slot, Entry),
               (   integer(Entry)
-              ->  Others is \Entry,
+              ->  Others is \(1 << Entry),
                   narrowed_box(Slot-among(Others), Box, Avoiding)
               ;   arg(Slot, Origin, Old),
                   entry_domain(Old, Fixed),

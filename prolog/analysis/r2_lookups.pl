@@ -10,7 +10,8 @@
 :- use_module(r2_grid, [whole_grid/1]).
 :- use_module('../theory/r2_facts', [theory_rule/3]).
 :- use_module('../theory/r2_names', [must_be_attribute/1, must_be_rule/1]).
-:- use_module('../theory/r2_layout', [feature_input/2, feature_slot/4, input_slot/2, named_tests/2, rule_names/2]).
+:- use_module('../theory/r2_layout',
+              [calendar_slot/4, feature_input/2, feature_slot/4, input_slot/2, named_tests/2, rule_names/2]).
 :- use_module('../theory/r2_points', [case_point/2, point_case/2, tidy_point/3]).
 :- use_module('../theory/r2_predict', [rule_value/3]).
 :- use_module(r2_regions, [region_boxes/3]).
@@ -54,8 +55,10 @@ mentions(Id, Name) :-
 
 name_or_input(Name, Name).
 name_or_input(Feature, Name) :-
-    feature_slot(Feature, Derived, _, _),
-    feature_input(Derived, Slot),
+    (   feature_slot(Feature, Derived, _, _),
+        feature_input(Derived, Slot)
+    ;   calendar_slot(Feature, _, _, Slot)
+    ),
     input_slot(Name, Slot).
 
 %!  overlap(?Id, ?Other) is nondet.

@@ -9,9 +9,13 @@
 :- reexport(r2_bounds).
 :- reexport(r2_counterfactual).
 :- reexport(r2_monotonicity).
+:- use_module('../theory/r2_effects', [compile_effects/0]).
 :- use_module('../theory/r2_layout', [lay_out_theory/0]).
+:- use_module('../theory/r2_levels', [index_levels/0]).
+:- use_module('../theory/r2_names', [index_names/0]).
 :- use_module('../theory/r2_points', [prepare_points/0]).
 :- use_module('../theory/r2_predict', [compile_rules/0]).
+:- use_module('../theory/r2_values', [index_stand_ins/0]).
 :- use_module(r2_taylor, [forget_expansions/0]).
 
 /** <module> Questions to a theory
@@ -25,7 +29,11 @@ as one. So no two of them may define the same predicate.
 %   Compile the theory's facts. Call it again after changing them.
 
 prepare_theory :-
+    index_names,
+    index_levels,
+    index_stand_ins,
     lay_out_theory,
     prepare_points,
+    compile_effects,
     compile_rules,
     forget_expansions.

@@ -12,6 +12,7 @@
 :- use_module('../theory/r2_facts', [attribute_domain/3, seen_missing/1, whole_numbers/1]).
 :- use_module('../theory/r2_layout',
               [input_slot/2, feature_slot/4, feature_input/2, laid_rule/4, slotted_test/2, plain_test/2]).
+:- use_module('../theory/r2_levels', [level_count/2]).
 :- use_module('../theory/r2_values', [entry_value/3, stand_in_entry/2, stated_number/3]).
 
 /** <module> Regions as boxes
@@ -39,12 +40,11 @@ stated_box(Tests, Box) :-
     compound_name_arguments(Box, box, Domains).
 
 stated_domain(_, Name, levels(Bits)) :-
-    attribute_domain(Name, nominal(Levels), _),
+    level_count(Name, Count),
     !,
-    length(Levels, Count),
     Bits is (1 << Count) - 1.
 stated_domain(Tests, Name, span(Low, High, Gap)) :-
-    stand_in_entry(Name, +(StandIn)),
+    once(stand_in_entry(Name, +(StandIn))),
     findall(End,
             (   End = StandIn
             ;   training_end(Name, _, End)
@@ -157,7 +157,7 @@ unused_value(Tests, Name, Case) :-
     stated_domain(Tests, Name, Whole),
     findall(Own, ( member(Test, Tests), lone_test(Name, Test, Own) ), Lone),
     once(box_where(Lone, box(Whole), box(Stated))),
-    stand_in_entry(Name, StandIn),
+    once(stand_in_entry(Name, StandIn)),
     (   whole_numbers(Name),
         snapped_span(StandIn, Stated, Snapped)
     ->  Domain = Snapped

@@ -5,8 +5,8 @@
 :- use_module(library(apply), [foldl/4, maplist/3, maplist/4]).
 :- use_module(library(lists), [append/2, member/2, select/3]).
 :- use_module(library(pairs), [group_pairs_by_key/2]).
+:- use_module('../theory/r2_clauses', [assert_optimised/2]).
 :- use_module('../theory/r2_layout', [laid_rule/4]).
-:- use_module('../theory/r2_predict', [assert_optimised/2]).
 
 :- set_prolog_flag(optimise, true).
 

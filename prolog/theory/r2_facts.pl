@@ -1,6 +1,7 @@
 :- module(r2_facts,
           [ op(700, xfx, in),
             theory_rule/3,              % ?Id, ?Conditions, ?Model
+            effect/2,                   % ?Name, ?Effect
             fallback_rule/1,            % ?Model
             rule_limits/2,              % ?Id, ?Limits
             rule_fit/3,                 % ?Id, ?Coverage, ?MAD
@@ -23,6 +24,9 @@
 /** <module> The facts that state a theory
 
   - theory_rule(Id, Conditions, Model): rules are numbered from 1.
+  - effect(Name, Effect) is what `+ effect(Name)` adds, in a rule of a sum that
+    has no conditions. Effect is curve(Points), with straight lines between X-Y
+    pairs, or levels(Groups), with each level in one Value-Levels pair.
   - fallback_rule(Model) predicts where no rule applies. Its Id in the next
     three facts is `otherwise`.
   - rule_limits(Id, Limits): in the rule's model, a value beyond
@@ -39,11 +43,12 @@
   - whole_numbers(Name): training saw only whole numbers, or whole days.
   - lower_case(Letter, Lower), for the letters beyond ASCII that the levels need.
   - feature(Name, Expression) and concept(Name, Conditions): the user's names.
+    A feature may also be weekday(Date), day_of_year(Date) or hour(Date).
   - example(Row, Case, Actual): rows of a table, if any were given.
 */
 
 :- dynamic
-    theory_rule/3, fallback_rule/1, rule_limits/2, rule_fit/3, rule_weight/2,
+    theory_rule/3, effect/2, fallback_rule/1, rule_limits/2, rule_fit/3, rule_weight/2,
     combination/1, prediction_limits/2, target/2, attribute_domain/3,
     seen_missing/1, whole_numbers/1, lower_case/2, feature/2, concept/2, example/3.
 

@@ -1,5 +1,7 @@
 :- module(r2_names,
-          [ attribute/2,                % ?Name, ?Type
+          [ index_names/0,
+            attribute_kind/2,           % ?Name, ?Kind
+            attribute/2,                % ?Name, ?Type
             must_be_attribute/1,        % @Name
             must_be_column/1,           % @Name
             must_be_rule/1,             % @Id
@@ -12,6 +14,21 @@
 
 /** <module> Check the names in a query
 */
+
+%!  attribute_kind(?Name, ?Kind) is nondet.
+%
+%   Kind is `numeric`, `date` or `nominal`. To ask attribute_domain/3 would copy every level.
+
+:- dynamic attribute_kind/2.
+
+%!  index_names is det.
+
+index_names :-
+    retractall(attribute_kind(_, _)),
+    forall(attribute_domain(Name, Domain, _),
+           ( functor(Domain, Kind, _),
+             assertz(attribute_kind(Name, Kind))
+           )).
 
 %!  attribute(?Name, ?Type) is nondet.
 %
@@ -26,8 +43,8 @@ attribute(Name, Type) :-
     ->  true
     ;   must_be_attribute(Name)
     ),
-    attribute_domain(Name, Domain, _),
-    (   Domain = nominal(_)
+    attribute_kind(Name, Kind),
+    (   Kind == nominal
     ->  Type = nominal
     ;   Type = numeric
     ).
@@ -40,9 +57,9 @@ attribute(Name, Type) :-
 
 must_be_attribute(Name) :-
     must_be_spelt_out(Name),
-    (   attribute_domain(Name, _, _)
+    (   attribute_kind(Name, _)
     ->  true
-    ;   findall(Known, attribute_domain(Known, _, _), Names),
+    ;   findall(Known, attribute_kind(Known, _), Names),
         unknown_name(attribute, Name, Names)
     ).
 

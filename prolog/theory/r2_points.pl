@@ -13,10 +13,11 @@
 :- use_module(library(error), [must_be/2, type_error/2]).
 :- use_module(library(lists), [member/2]).
 :- use_module(r2_advice, [must_be_spelt_out/1]).
+:- use_module(r2_calendar, [calendar_entry/3]).
 :- use_module(r2_facts, [attribute_domain/3, whole_numbers/1]).
-:- use_module(r2_names, [must_be_column/1]).
+:- use_module(r2_names, [attribute_kind/2, must_be_column/1]).
 :- use_module(r2_formulas, [formula_value/3]).
-:- use_module(r2_layout, [attribute_slot/2, feature_slot/4, input_slot/2]).
+:- use_module(r2_layout, [attribute_slot/2, calendar_slot/4, feature_slot/4, input_slot/2]).
 :- use_module(r2_values, [entry_value/3, stand_in_entry/2, value_entry/3]).
 
 :- set_prolog_flag(optimise, true).
@@ -91,7 +92,7 @@ enter_values([Pair|Pairs], Point, Seen0) :-
     enter_values(Pairs, Point, Seen).
 
 derive_features(Point) :-
-    (   feature_slot(_, _, _, _)
+    (   ( feature_slot(_, _, _, _) ; calendar_slot(_, _, _, _) )
     ->  findall(Slot-Entry, feature_entry(Point, Slot, Entry), Entries),
         set_slots(Entries, Point)
     ;   true
@@ -103,6 +104,10 @@ feature_entry(Point, Slot, Entry) :-
     ->  Entry = Value
     ;   Entry = +(StandIn)
     ).
+feature_entry(Point, Slot, Entry) :-
+    calendar_slot(_, Slot, Part, Date),
+    arg(Date, Point, Days),
+    calendar_entry(Part, Days, Entry).
 
 set_slots([], _).
 set_slots([Slot-Entry|Changes], Point) :-
@@ -164,7 +169,7 @@ tidy_slot(Accept, Slot, Point0, Point) :-
 % From coarse to fine. A fraction of integers keeps decimals short.
 rounding_step(Slot, Numerator, Denominator) :-
     once(input_slot(Name, Slot)),
-    (   attribute_domain(Name, date(_, _, _), _)
+    (   attribute_kind(Name, date)
     ->  Numerator = 1,
         member(Denominator, [1, 24, 1440, 86400, 86400000000])
     ;   once(slot_spread(Slot, Spread)),

@@ -6,23 +6,22 @@
             held_prediction/2,          % +Value, -Prediction
             rule_value/3,               % ?Id, +Point, -Value
             rule_shares/2,              % +Point, -Shares
-            rule_vote/2,                % +Id, -Vote
-            assert_optimised/2          % :Head, +Goals
+            rule_vote/2                 % +Id, -Vote
           ]).
-:- use_module(library(apply), [foldl/4, maplist/3]).
+:- use_module(library(apply), [foldl/4, foldl/5, maplist/3]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [append/2, member/2, sum_list/2]).
 :- use_module(library(pairs), [pairs_values/2]).
+:- use_module(r2_clauses, [assert_optimised/2, goals_body/2]).
+:- use_module(r2_effects, [effect_value/3]).
 :- use_module(r2_facts, [combination/1, prediction_limits/2, prediction_noise/1, rule_weight/2]).
-:- use_module(r2_layout, [laid_rule/4]).
+:- use_module(r2_layout, [laid_effect/3, laid_rule/4]).
 :- use_module(r2_points, [case_point/2, stand_in_point/1]).
 
 :- set_prolog_flag(optimise, true).
 
 /** <module> Prediction, from rules compiled to clauses
 */
-
-:- meta_predicate assert_optimised(:, +).
 
 %!  rule_value(?Id, +Point, -Value) is nondet.
 %
@@ -112,8 +111,10 @@ compile_rule(Id, Tests, Terms, Limits) :-
     compound_name_arity(Held, Name, Size),
     maplist(test_goal(Point), Tests, Checks),
     maplist(limit_goal(Point, Held), Limits, Holds),
-    foldl(add_term(Held), Terms, 0.0, Sum),
-    append([Checks, Holds, [Value is Sum]], Goals),
+    foldl(add_term(Held), Terms, 0.0, Polynomial),
+    findall(Slot, laid_effect(Id, _, limit(Slot, _, _)), Slots),
+    foldl(add_effect(Point), Slots, LookUps, Polynomial, Sum),
+    append([Checks, Holds, LookUps, [Value is Sum]], Goals),
     assert_optimised(rule_value(Id, Point, Value), Goals).
 
 test_goal(Point, Test, Goal) :-
@@ -128,13 +129,16 @@ test_goal(Point, Test, Goal) :-
 
 check_goal(above(T), Entry, Entry > T).
 check_goal(up_to(T), Entry, Entry =< T).
-check_goal(among(Bits), Entry, Entry /\ Bits =\= 0).
+check_goal(among(Bits), Entry, getbit(Bits, Entry) =:= 1).
 check_goal(absent, Entry, compound(Entry)).
 check_goal(present, Entry, float(Entry)).
 
 limit_goal(Point, Held, limit(Slot, Low, High), Inside is min(max(Entry, Low), High)) :-
     arg(Slot, Point, Entry),
     arg(Slot, Held, Inside).
+
+add_effect(Point, Slot, effect_value(Slot, Entry, Amount), Sum, Sum + Amount) :-
+    arg(Slot, Point, Entry).
 
 add_term(Held, Coefficient*Factors, Sum, Sum + Product) :-
     foldl(multiply_factor(Held), Factors, Coefficient, Product).
@@ -145,18 +149,3 @@ multiply_factor(Held, Slot-Centre, Product, Product*Factor) :-
     ->  Factor = Inside
     ;   Factor = Inside - Centre
     ).
-
-%!  assert_optimised(:Head, +Goals:list) is det.
-%
-%   Add a clause whose arithmetic is compiled.
-
-assert_optimised(Module:Head, Goals) :-
-    goals_body(Goals, Body),
-    current_prolog_flag(optimise, Old),
-    setup_call_cleanup(set_prolog_flag(optimise, true),
-                       assertz(Module:(Head :- Body)),
-                       set_prolog_flag(optimise, Old)).
-
-goals_body([], true).
-goals_body([Goal|Goals], (Goal, Body)) :-
-    goals_body(Goals, Body).

@@ -47,6 +47,14 @@ def test_random_theories_predict_as_in_python(seed, tmp_path):
     assert_same_predictions(tmp_path, theory, random_rows(theory, rng, 150), locale=("C", "C.UTF-8")[seed % 2])
 
 
+@pytest.mark.parametrize("seed", range(16))
+def test_effects_and_parts_of_dates_predict_as_in_python(seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    combination = "sum" if seed % 4 else None
+    theory = random_theory(rng, combination=combination, awkward=seed % 3 > 0, effects=True, calendar=seed % 2 == 0)
+    assert_same_predictions(tmp_path, theory, random_rows(theory, rng, 150))
+
+
 @pytest.mark.parametrize("learner", [AdditiveR2Regressor(n_committees=3), R2Regressor(conflict="weighted")], ids=repr)
 def test_learned_theories_predict_as_in_python(learner, tmp_path):
     theory = learner.fit(*datasets.make("NL1", n=300, seed=0)).theory_

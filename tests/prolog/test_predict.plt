@@ -25,6 +25,9 @@ test(no_date, error(type_error(iso_date, soon))) :- predict([sold=soon], _).
 
 test(why_tells_every_limit, Lines == [ "mpg is predicted as 45.",
                                        "  rule 1 (always) adds 43.5",
+                                       "    the baseline is 50",
+                                       "    weight adds -10",
+                                       "    year adds 3.5",
                                        "    with weight held to the limit of 1000",
                                        "    with year held to the limit of 83",
                                        "  rule 3 (imported) adds 3",

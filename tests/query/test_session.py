@@ -105,6 +105,8 @@ def test_what_prolog_prints_reaches_python(capsys):
         "mpg is predicted as 22.",
         "  origin is missing, and counts as usa",
         "  rule 1 (always) adds 20",
+        "    the baseline is 50",
+        "    weight adds -30",
         "  rule 2 (weight > 3200, origin in [usa]) adds 2",
         "no line end, é",
     ]
