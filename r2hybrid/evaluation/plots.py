@@ -1,5 +1,6 @@
-"""Plots of a fitted model. Each draws on `ax`, or on a new pyplot figure, and returns the axes."""
+"""Plots of a fitted model. Each but `effects` draws on `ax`, or on a new pyplot figure, and returns the axes."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,19 +8,28 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from r2hybrid.data.columns import MICROSECONDS_A_DAY
-from r2hybrid.data.schema import Floats, Nominal, Numeric
+from r2hybrid.data.schema import Floats, Level, Nominal, Numeric
 from r2hybrid.errors import DataError, suggestion
 from r2hybrid.evaluation.metrics import paired
+from r2hybrid.theory.calendar import WEEKDAYS, part_text
+from r2hybrid.theory.rules import LevelTable
+from r2hybrid.theory.tariff import HeldCurve, Slope, Switch, Tariff
 from r2hybrid.theory.theory import Theory
+from r2hybrid.theory.wording import Wording
 
-__all__ = ["effect", "fold_scores", "predicted_against_actual", "residuals", "rule_map"]
+__all__ = ["effect", "effects", "fold_scores", "predicted_against_actual", "residuals", "rule_map"]
 
 MAX_POINTS = 5000
 _INK, _ACCENT = "#2563a8", "#c2410c"
 _EFFECT_ROWS, _GRID, _BINS = 500, 60, 50
 _MAX_LEVELS, _MAX_RULES, _MAX_LABEL = 15, 40, 32
+_PANEL_INCHES, _PANELS_ACROSS = (2.5, 2.1), 4
+_MAX_BARS, _LETTERS_ACROSS = 12, 26
+_PART_TICKS: dict[str | None, tuple[int, ...]] = {"day_of_year": (1, 92, 183, 275, 366), "hour": (0, 6, 12, 18, 23)}
 
 
 def predicted_against_actual(y_true: Any, y_pred: Any, ax: Axes | None = None, name: str = "value") -> Axes:
@@ -60,16 +70,98 @@ def effect(model: Any, X: Any, attribute: str, ax: Axes | None = None) -> Axes:
         order, levels = np.argsort(-means), [varied.levels[int(code)] for code in grid]
         ax.hlines(range(len(grid)), lows[order], highs[order], color=_INK, alpha=0.25, linewidth=7)
         ax.plot(means[order], range(len(grid)), "o", color=_INK)
-        _name_rows(ax, ["(missing)" if levels[k] is None else levels[k] or '""' for k in order])
+        _name_rows(ax, [_level_name(levels[k]) for k in order])
         return _labelled(ax, predicted, attribute)
-    x: Any = grid
-    if varied.is_date:
-        x = (grid * MICROSECONDS_A_DAY).astype("M8[us]")
-        ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    x = _on_date_axis(ax, grid, 7) if varied.is_date else grid
     ax.fill_between(x, lows, highs, color=_INK, alpha=0.15, linewidth=0)
     ax.plot(x, means, color=_INK, marker="o" if len(grid) < _GRID else None, markersize=4)
     return _labelled(ax, attribute, predicted)
+
+
+def effects(model: Any, figure: Figure | None = None) -> Figure:
+    """A panel for each effect of a sum, strongest first, all on one vertical scale. It needs no table.
+
+    A given `figure` is resized to suit the panels.
+    """
+    theory = _theory_of(model)
+    wording = Wording(theory, full=False)
+    entries = wording.tariff.entries
+    if not entries:
+        raise DataError("This theory has no effects to draw. plots.effect shows what a column does in any theory.")
+    if figure is None:
+        from matplotlib import pyplot
+
+        figure = pyplot.figure()
+    n_rows = math.ceil(len(entries) / _PANELS_ACROSS)
+    n_columns = math.ceil(len(entries) / n_rows)
+    figure.set_size_inches(0.7 + _PANEL_INCHES[0] * max(n_columns, 2), 0.4 + _PANEL_INCHES[1] * n_rows)
+    figure.set_layout_engine("constrained", wspace=0.07, hspace=0.09, h_pad=0.07)
+    panels = figure.subplots(n_rows, n_columns, sharey=True, squeeze=False).ravel()
+    for ax, entry in zip(panels, entries, strict=False):
+        match entry:
+            case Switch():
+                _bars(ax, ["0", "1"], [entry.when_0, entry.when_1])
+            case LevelTable():
+                _levels(ax, theory, entry)
+            case _:
+                _line(ax, wording.tariff, entry)
+        ax.axhline(0, color="0.4", linewidth=0.8)
+        ax.set_title(_short(entry.attribute, _LETTERS_ACROSS), loc="left", size=10, weight="bold", parse_math=False)
+        ax.grid(axis="y", color="0.9")
+        ax.set_axisbelow(True)
+        ax.tick_params(labelsize=8, length=0)
+        ax.spines[:].set_visible(False)
+    for ax in panels[len(entries) :]:
+        ax.remove()
+    title = f"What each column adds to {_short(theory.target.name)}, from a baseline of {wording.baseline()}"
+    figure.suptitle(title, size=11, parse_math=False)
+    return figure
+
+
+def _line(ax: Axes, tariff: Tariff, entry: Slope | HeldCurve) -> None:
+    attribute = tariff.numeric(entry.attribute)
+    if isinstance(entry, Slope):
+        low, high = entry.limit.low, entry.limit.high
+        xs = np.array([attribute.low if low is None else low, attribute.high if high is None else high])
+        ys = np.array([entry.height(x) for x in xs])
+    else:
+        xs, ys = np.array(entry.points).T
+    if (part := tariff.date_parts.get(entry.attribute)) in _PART_TICKS:
+        ax.set_xticks(_PART_TICKS[part], [f"{part_text(part, tick)}" for tick in _PART_TICKS[part]])
+    elif attribute.is_date:
+        xs = _on_date_axis(ax, xs, 5)
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=attribute.is_whole))
+    ax.fill_between(xs, ys, color=_INK, alpha=0.12, linewidth=0)
+    ax.plot(xs, ys, color=_INK, marker="o" if isinstance(entry, HeldCurve) else None, markersize=3)
+
+
+def _levels(ax: Axes, theory: Theory, table: LevelTable) -> None:
+    """A bar for each level if they are few, and otherwise for each group. Many groups become one flight of steps."""
+    attribute = theory.by_name[table.attribute]
+    assert isinstance(attribute, Nominal)
+    if len(attribute.levels) <= _MAX_BARS:
+        value_of = {level: group.value for group in table.groups for level in group.levels}
+        levels = attribute.levels if attribute.is_ordered else tuple(value_of)
+        names = [name[:3] for name in WEEKDAYS] if levels == WEEKDAYS else list(map(_level_name, levels))
+        _bars(ax, names, [value_of[level] for level in levels])
+    elif len(table.groups) <= _MAX_BARS:
+        sizes = [len(group.levels) for group in table.groups]
+        firsts = [_level_name(group.levels[0]) for group in table.groups]
+        names = [first if size == 1 else f"{size:,} levels" for first, size in zip(firsts, sizes, strict=True)]
+        _bars(ax, names, [group.value for group in table.groups])
+    else:
+        edges = np.cumsum([0, *(len(group.levels) for group in table.groups)])
+        ax.stairs([group.value for group in table.groups], edges, fill=True, color=_INK)
+        ax.set_xticks([edges[-1] / 2], [f"{edges[-1]:,} levels in {len(table.groups):,} groups"])
+
+
+def _bars(ax: Axes, names: list[str], values: list[float]) -> None:
+    names = [_short(name, _LETTERS_ACROSS // 2) for name in names]
+    is_crowded = max(map(len, names)) * len(names) > _LETTERS_ACROSS
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    ax.bar(range(len(names)), values, 0.65, color=_INK)
+    ax.set_xticks(range(len(names)), names, parse_math=False, **slant)
 
 
 def rule_map(model: Any, X: Any, ax: Axes | None = None) -> Axes:
@@ -101,10 +193,15 @@ def fold_scores(scores: pd.DataFrame, metric: str, ax: Axes | None = None) -> Ax
     return _labelled(ax, f"{metric}: folds, and their mean ± sd", "")
 
 
-def _encoded(model: Any, X: Any) -> tuple[Theory, Floats]:
+def _theory_of(model: Any) -> Theory:
     theory = model if isinstance(model, Theory) else getattr(model, "theory_", None)
     if theory is None:
         raise DataError("This plot needs a fitted rule learner, or its theory.")
+    return theory
+
+
+def _encoded(model: Any, X: Any) -> tuple[Theory, Floats]:
+    theory = _theory_of(model)
     matrix = theory.predictor.encode(X)
     if not matrix.shape[1]:
         raise DataError("The table has no rows.")
@@ -138,6 +235,17 @@ def _scatter(x: Floats, y: Floats, ax: Axes | None) -> Axes:
     size, alpha = (6, 0.25) if len(x) > 1000 else (14, 0.55)
     ax.scatter(x[rows], y[rows], size, _INK, alpha=alpha, linewidths=0, rasterized=True)
     return ax
+
+
+def _on_date_axis(ax: Axes, days: Floats, most_ticks: int) -> Any:
+    locator = AutoDateLocator(minticks=most_ticks // 2, maxticks=most_ticks)
+    ax.xaxis.set_major_locator(locator)
+    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    return (days * MICROSECONDS_A_DAY).astype("M8[us]")
+
+
+def _level_name(level: Level) -> str:
+    return "(missing)" if level is None else level or '""'
 
 
 def _short(text: str, most: int = _MAX_LABEL) -> str:

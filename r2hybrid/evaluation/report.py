@@ -20,6 +20,7 @@ from r2hybrid.estimators.examples import Examples
 from r2hybrid.evaluation import metrics, plots
 from r2hybrid.evaluation.held_out import evidence
 from r2hybrid.theory.html import theory_html
+from r2hybrid.theory.tariff import Tariff
 
 _MAIN_ATTRIBUTES = 6
 _STYLE: list[Any] = ["default", {"svg.fonttype": "none", "svg.hashsalt": "r2hybrid", "font.size": 9}]
@@ -50,7 +51,8 @@ def report_html(model: RuleRegressor, X: Any, y: Any, groups: Any = None, backgr
         target=target,
         learner=type(model).__name__,
         theory=theory,
-        rules=theory_html(theory),
+        rules=theory_html(theory, full=True),
+        tariff=_drawing(partial(plots.effects, theory)) if Tariff(theory).entries else None,
         shown=shown,
         errors={"MAD": metrics.mae(*pair), "RMSE": metrics.rmse(*pair), "R²": metrics.r2(*pair)},
         fitted_error=model.held_out_error_,
@@ -63,12 +65,16 @@ def report_html(model: RuleRegressor, X: Any, y: Any, groups: Any = None, backgr
 
 
 def _picture(draw: Callable[..., object], width: float, height: float) -> str:
+    return _drawing(lambda figure: draw(ax=figure.add_subplot()), (width, height))
+
+
+def _drawing(draw: Callable[[Figure], object], inches: tuple[float, float] | None = None) -> str:
     """A data URI."""
     svg = io.BytesIO()
     with style.context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure((width, height), layout="constrained")
-        draw(ax=figure.add_subplot())
+        figure = Figure(inches, layout="constrained")
+        draw(figure)
         figure.savefig(svg, format="svg", dpi=150, metadata={"Date": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
 

@@ -43,7 +43,7 @@ def theory_html(theory: RuleSet, full: bool = False) -> str:
 
 def _first_rule(wording: Wording, rule: Rule) -> Iterator[str]:
     tariff = wording.tariff
-    yield _paragraph(f"{wording.title('Rule 1', rule)}. {wording.baseline()}")
+    yield _paragraph(f"{wording.title('Rule 1', rule)}. {wording.start()}")
     if tariff.entries:
         yield '<table class="effects"><tbody>'
         for effect in map(wording.effect, tariff.entries):

@@ -34,7 +34,7 @@ def theory_text(theory: RuleSet, full: bool = False) -> str:
 
 def _first_rule(wording: Wording, rule: Rule) -> Iterator[list[str]]:
     tariff = wording.tariff
-    yield [wording.title("Rule 1", rule), f"  {wording.baseline()}"]
+    yield [wording.title("Rule 1", rule), f"  {wording.start()}"]
     for is_table, group in groupby(map(wording.effect, tariff.entries), lambda text: bool(text.points or text.groups)):
         if is_table:
             yield from (_curve(effect) if effect.points else _table(effect) for effect in group)

@@ -88,8 +88,12 @@ class Wording:
         return " * ".join(self._factor(factor) + f"^{power}" * (power > 1) for factor, power in powers.items())
 
     def baseline(self) -> str:
-        baseline = self._rounding.coefficient(self._theory.rules[0].model.intercept)
-        return f"Start from a baseline of {baseline}" + (", and add each effect:" if self.tariff.entries else ".")
+        return self._rounding.coefficient(self._theory.rules[0].model.intercept)
+
+    def start(self) -> str:
+        return f"Start from a baseline of {self.baseline()}" + (
+            ", and add each effect:" if self.tariff.entries else "."
+        )
 
     def effect(self, entry: Entry) -> EffectText:
         name = name_text(entry.attribute)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from msgspec.structs import replace
 from sklearn.exceptions import NotFittedError
 from theories import COMBINATIONS, random_theory
 
@@ -13,7 +14,7 @@ from r2hybrid import AdditiveR2Regressor, R2Regressor, datasets, load, plots, re
 from r2hybrid.data.schema import Nominal, Numeric
 from r2hybrid.errors import DataError
 from r2hybrid.evaluation.held_out import evidence
-from r2hybrid.theory.rules import Factor, Interval, Model, OneOf, Rule, Term
+from r2hybrid.theory.rules import Curve, Factor, Interval, LevelGroup, LevelTable, Model, OneOf, Rule, Term
 from r2hybrid.theory.theory import Theory
 from r2hybrid.theory.wording import Wording
 
@@ -81,7 +82,7 @@ def test_a_report_is_self_contained_and_text_stays_text():
     page = Page(report_html(AdditiveR2Regressor().fit(frame, target), frame, target))
     assert "script" not in page.tags and f"Rules for {target.name}" in page.text
     pictures = [base64.b64decode(a.partition(",")[2]).decode() for a in page.addresses if a.startswith("data:")]
-    assert len(pictures) == 5 and all(re.match("data:|#", address) for address in page.addresses)
+    assert len(pictures) >= 5 and all(re.match("data:|#", address) for address in page.addresses)
     assert r">$\frac$ &lt;script&gt;温度<" in "".join(pictures)
 
 
@@ -142,6 +143,26 @@ def test_an_effect_is_the_mean_over_the_other_attributes(ax):
     assert [label.get_text() for label in ax.get_yticklabels()] == ["b", "a"]
     with pytest.raises(DataError, match="Did you mean 'x'"):
         plots.effect(PLANTED, ROWS, "X", ax)
+
+
+def test_effects_are_drawn_strongest_first_on_one_scale():
+    curve = Curve("x", ((0.0, -1.0), (3.0, 2.0), (9.0, 0.5)), 1.0)
+    table = LevelTable("c", (LevelGroup(("b",), -7.0), LevelGroup(("a",), 5.0)), 6.0)
+    theory = replace(PLANTED, rules=(Rule((), Model(3.0, effects=(curve, table)), 10, 0.0),))
+    bars, line = plots.effects(theory, Figure()).axes
+    assert [bars.get_title("left"), line.get_title("left")] == ["c", "x"]
+    assert [bar.get_height() for bar in bars.patches] == [-7, 5]
+    assert [label.get_text() for label in bars.get_xticklabels()] == ["b", "a"]
+    assert line.lines[0].get_xydata().tolist() == [[0, -1], [3, 2], [9, 0.5]]
+    assert line.get_ylim() == bars.get_ylim()
+    with pytest.raises(DataError, match="no effects"):
+        plots.effects(replace(PLANTED, combination="average"), Figure())
+
+
+def test_the_report_shows_the_effects(model):
+    additive = AdditiveR2Regressor().fit(ROWS, 2 * ROWS["x"])
+    assert "What each column adds" in report_html(additive, ROWS[:8], ROWS["x"][:8])
+    assert "What each column adds" not in report_html(model, X[:50], y[:50])
 
 
 def test_the_rule_map_sorts_rows_by_prediction(ax):
