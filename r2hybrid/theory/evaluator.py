@@ -92,16 +92,23 @@ class _Layout:
     def _lay_out(self, node: tree.Node) -> int:
         place, emit = self.place, self._emit
         match node:
-            case tree.Centred(tree.Clip(value, low, high), centre):
-                return emit(op.CLIP_AND_CENTRE, [place(value)], *_ends(low, high), centre)
+            # The commonest nodes come first, and without sub-patterns, which take as long as all else here.
+            case tree.Centred() if isinstance(clip := node.value, tree.Clip):
+                return emit(op.CLIP_AND_CENTRE, [place(clip.value)], *_ends(clip.low, clip.high), node.centre)
+            case tree.Between():
+                return emit(op.BETWEEN, [place(node.value)], *_ends(node.above, node.up_to))
+            case float():
+                return emit(op.CONSTANT, [], node)
+            case tree.Step():
+                return place(node.value)
+            case tree.Column():
+                return node.position
+            case tree.Filled():
+                return emit(op.FILL, [place(node.value)], node.stand_in)
             case tree.Centred(value, centre):
                 return emit(op.CLIP_AND_CENTRE, [place(value)], *_ends(None, None), centre)
             case tree.Clip(value, low, high):
                 return emit(op.CLIP_AND_CENTRE, [place(value)], *_ends(low, high), 0.0)
-            case tree.Between(value, above, up_to):
-                return emit(op.BETWEEN, [place(value)], *_ends(above, up_to))
-            case float():
-                return emit(op.CONSTANT, [], node)
             case tree.Sum(parts):
                 return self._sum(parts)
             case tree.Product(factors) | tree.All(factors):
@@ -111,12 +118,6 @@ class _Layout:
                 for condition, value in reversed(branches):
                     chosen = emit(op.CHOOSE, [place(condition), place(value), chosen])
                 return chosen
-            case tree.Step(_, value):
-                return place(value)
-            case tree.Column(_, position):
-                return position
-            case tree.Filled(value, stand_in):
-                return emit(op.FILL, [place(value)], stand_in)
             case tree.Ratio(numerator, denominator):
                 return emit(op.DIVIDE, [place(numerator), place(denominator)])
             case tree.Equals(value, number):
@@ -221,21 +222,24 @@ class _Function:
 
 
 class _Loop:
-    """Instructions that follow one another, as `instructions.run` takes them. Python reads lists faster than arrays."""
+    """Instructions that follow one another, as `instructions.run` takes them."""
 
     def __init__(self, instructions: Iterable[_Instruction], register_of: list[int], tables: Floats) -> None:
-        codes, constants = [], []
-        for instruction in instructions:
-            operands = [register_of[place] for place in instruction.operands]
-            codes.append(
-                (instruction.operation, register_of[instruction.out], *operands, *instruction.span, 0, 0, 0)[:5]
-            )
-            constants.append((*instruction.constants, 0.0, 0.0, 0.0)[:3])
-        self._lists = codes, constants, tables
-        self._arrays = np.array(codes, np.uint32), np.array(constants, np.float64), tables
+        codes: list[Any] = []
+        constants: list[float] = []
+        for instruction in instructions:  # flat lists become arrays several times as fast as nested ones
+            codes += instruction.operation, register_of[instruction.out]
+            for place in instruction.operands:
+                codes.append(register_of[place])
+            codes += instruction.span or (0, 0, 0)[len(instruction.operands) :]
+            constants += instruction.constants
+            constants += (0.0, 0.0, 0.0)[len(instruction.constants) :]
+        self._codes = np.array(codes, np.uint32).reshape(-1, 5)
+        self._constants = np.array(constants, np.float64).reshape(-1, 3)
+        self._tables = tables
 
     def __call__(self, registers: Floats, n_rows: int) -> None:
         if op.is_numba_loaded():
-            op.compiled_run()(*self._arrays, registers, n_rows)
-        else:
-            op.run(*self._lists, registers, n_rows)
+            op.compiled_run()(self._codes, self._constants, self._tables, registers, n_rows)
+        else:  # Python reads lists faster than arrays
+            op.run(self._codes.tolist(), self._constants.tolist(), self._tables, registers, n_rows)

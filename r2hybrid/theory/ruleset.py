@@ -73,7 +73,10 @@ class RuleSet(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
     @cached_property
     def inputs(self) -> tuple[Attribute, ...]:
         """The columns that predictions depend on, in the table's order."""
-        used = {name for rule in self.all_rules for name in rule.attributes}
+        rules = self.all_rules
+        used = {test.attribute for rule in rules for test in rule.tests}
+        used |= {factor.attribute for rule in rules for term in rule.model.terms for factor in term.factors}
+        used |= {effect.attribute for effect in rules[0].model.effects}
         used.update(*(inputs_of(feature.expression) for feature in self.features))
         return tuple(attribute for attribute in self.attributes if attribute.name in used)
 

@@ -22,14 +22,14 @@ def in_prolog(theory, rows):
     return [solution["Y"] for solution in solutions]
 
 
-def assert_views_agree(theory, rows, prolog=True):
+def assert_views_agree(theory, rows):
     expected, slack = theory.predict(rows), 1e-9 * theory.target.spread
     # Far outside its limits a rule's part is huge and the column "limit" cancels it, so rounding is relative to it.
     parts = explain(theory, theory.predictor.encode(rows))
     np.testing.assert_array_less(abs(parts.sum(axis=1) - expected), slack + 1e-14 * parts.abs().sum(axis=1))
     views = {
         "JSON": msgspec.json.decode(msgspec.json.encode(theory), type=Theory).predict(rows),
-        **({"Prolog": in_prolog(theory, rows)} if prolog else {}),
+        "Prolog": in_prolog(theory, rows),
         **{run.__name__: run(theory, rows)["prediction"] for run in ENGINES},
     }
     for view, predicted in views.items():
@@ -51,7 +51,7 @@ def test_random_theories(combination, seed, n_rules):
 def test_random_theories_with_effects_and_the_calendar(combination, seed, n_rules):
     rng = np.random.default_rng(seed)
     theory = random_theory(rng, combination=combination, n_rules=n_rules, awkward=True, effects=True, calendar=True)
-    assert_views_agree(theory, random_rows(theory, rng, 40), prolog=False)
+    assert_views_agree(theory, random_rows(theory, rng, 40))
 
 
 @pytest.mark.parametrize("target_scale", [1.0, 1e-9, 1e12])
