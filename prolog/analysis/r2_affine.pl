@@ -2,11 +2,14 @@
           [ affine_bound/4,             % +Centre, +Deviations, +Box, -Bound
             interval_bound/3,           % +Deviations, +Centre, -Upper
             column_deviations/3,        % +Deviations0, +Box, -Deviations
+            rounding_allowance/1,       % -Share
+            with_cut/3,                 % +Proposal, +Bound0, -Bound
             contracted_box/4            % +Bound, +Level, +Box0, -Box
           ]).
 :- use_module(library(apply), [foldl/4, maplist/3]).
 :- use_module(library(lists), [append/3, member/2, sum_list/2]).
 :- use_module(r2_boxes, [middle_point/2, narrowed_box/3]).
+:- use_module(r2_shapes, [shape_checks/4]).
 :- use_module('../theory/r2_formulas', [formula_value/3, formula_range/3, formula_input/2, formula_derivative/3]).
 :- use_module('../theory/r2_layout', [feature_slot/4]).
 
@@ -28,20 +31,21 @@ intervals cannot do. The last two fields only guide the branching, and no proof
 rests on them: Overestimate guesses how much of the gap between the form and f
 is due to this slot, and Cut is the check that would lessen it, or `half`.
 
-A form is summed up as bound(Upper, Slopes, Cut). Upper is its highest value,
-Slopes has a Slot-Slope pair for each column that tilts it, and Cut is the
-Slot-Check or Slot-half with the largest overestimate, or `none`.
+A form is summed up as bound(Upper, Shapes, Cut, Overestimate). Upper is its
+highest value, and Shapes has a Slot-Slope pair for each slot that tilts it; effects
+add the other shapes of r2_shapes. Cut is the Slot-Check or Slot-half with the
+largest overestimate, or `none`.
 */
 
-% Floats round to nearest and not outward, so a bound is raised by this share
-% of its size. It covers the rounding of about fifty operations.
+%!  rounding_allowance(-Share) is det.
+%
+%   Floats round to nearest and not outward, so a bound is raised by this share
+%   of its size. It covers the rounding of about fifty operations.
+
 rounding_allowance(1.0e-14).
 
 % Features and products stay below this, so a larger factor could overflow.
 largest_factor(1.0e100).
-
-% A contraction that leaves more of a slot's width than this is not worth a new box.
-weakest_contraction(0.95).
 
 %!  affine_bound(+Centre, +Deviations, +Box, -Bound) is det.
 %
@@ -49,9 +53,9 @@ weakest_contraction(0.95).
 %
 %       Upper = Centre + sum over slots of (|Slope| + Remainder)
 
-affine_bound(Centre, Deviations0, Box, bound(Upper, Slopes, Cut)) :-
+affine_bound(Centre, Deviations0, Box, bound(Upper, Slopes, Cut, Overestimate)) :-
     column_deviations(Deviations0, Box, Deviations),
-    highest_corner(Deviations, 0.0, Rise, Slopes, 0.0-none, _-Cut),
+    highest_corner(Deviations, 0.0, Rise, Slopes, 0.0-none, Overestimate-Cut),
     rounding_allowance(Allowance),
     Upper is Centre + Rise + Allowance*(abs(Centre) + abs(Rise)).
 
@@ -70,6 +74,17 @@ highest_corner([Slot-deviation(Slope, Remainder, Overestimate, Check)|Deviations
     ;   Largest1 = Largest0
     ),
     highest_corner(Deviations, Rise1, Rise, OtherSlopes, Largest1, Largest).
+
+%!  with_cut(+Proposal:pair, +Bound0, -Bound) is det.
+%
+%   Bound has the cut of the Overestimate-Cut pair Proposal, if that overestimate is the larger.
+
+with_cut(Overestimate-Cut, Bound0, Bound) :-
+    Bound0 = bound(Upper, Shapes, _, ToBeat),
+    (   Overestimate > ToBeat
+    ->  Bound = bound(Upper, Shapes, Cut, Overestimate)
+    ;   Bound = Bound0
+    ).
 
 %!  interval_bound(+Deviations, +Centre, -Upper) is det.
 %
@@ -92,7 +107,7 @@ total_slope([_-deviation(Slope, _, _, _)|Deviations], Total0, Total) :-
 
 %!  column_deviations(+Deviations0, +Box, -Deviations) is det.
 %
-%   Deviations has at most one member for each slot, and only columns slope.
+%   Deviations has at most one member for each slot, and no arithmetic feature slopes.
 
 column_deviations(Deviations0, Box, Deviations) :-
     merged_deviations(Deviations0, Merged),
@@ -181,29 +196,18 @@ mean_value_deviation(Formula, Box, Rate, Column, Column-deviation(Slope, Remaind
 
 %!  contracted_box(+Bound, +Level, +Box0, -Box) is semidet.
 %
-%   Box holds every point of Box0 where the form reaches Level. The form falls
-%   by 2*|Slope| across a slot, so such a point lies within this share of the
-%   slot's width from its high corner:
-%
-%       Share = (Upper - Level) / (2*|Slope|)
+%   Box holds every point of Box0 where the bound reaches Level. No one shape
+%   can lose more there than Upper - Level.
 
-contracted_box(bound(Upper, Slopes, _), Level, Box0, Box) :-
+contracted_box(bound(Upper, Shapes, _, _), Level, Box0, Box) :-
     Slack is Upper - Level,
     Slack >= 0,
-    foldl(contracted_slot(Slack), Slopes, Box0, Box).
+    foldl(contracted_slot(Slack), Shapes, Box0, Box).
 
-contracted_slot(Slack, Slot-Slope, Box0, Box) :-
-    Fall is 2*abs(Slope),
-    weakest_contraction(Weakest),
-    (   Slack < Weakest*Fall
-    ->  arg(Slot, Box0, span(Low, High, _)),
-        Reach is (High - Low)*Slack/Fall,
-        (   Slope > 0
-        ->  End is nexttoward(High - Reach, -1.0e300),
-            Check = above(End)
-        ;   End is Low + Reach,
-            Check = up_to(End)
-        ),
-        narrowed_box(Slot-Check, Box0, Box)
-    ;   Box = Box0
-    ).
+contracted_slot(Slack, Slot-Shape, Box0, Box) :-
+    arg(Slot, Box0, Domain),
+    shape_checks(Shape, Domain, Slack, Checks),
+    foldl(checked_slot(Slot), Checks, Box0, Box).
+
+checked_slot(Slot, Check, Box0, Box) :-
+    narrowed_box(Slot-Check, Box0, Box).

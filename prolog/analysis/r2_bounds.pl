@@ -4,13 +4,14 @@
           ]).
 :- use_module(library(apply), [foldl/4]).
 :- use_module(library(lists), [append/3, member/2]).
-:- use_module(r2_affine, [contracted_box/4]).
+:- use_module(r2_affine, [contracted_box/4, with_cut/3]).
 :- use_module(r2_boxes, [box_holds/2]).
 :- use_module(r2_branch,
               [ minimise/3, node_box/2, node_rules/2, node_depth/2, unbeatable_score/1, better/3, cut_boxes/4,
                 probe_point/4, out_of_budget/1
               ]).
 :- use_module(r2_regions, [must_be_bounded/1, region_boxes/3, region_grid/2]).
+:- use_module(r2_timing, [best_moments/4]).
 :- use_module(r2_upper_bound, [every_rule/1, prediction_bound/4]).
 :- use_module('../theory/r2_advice', [must_be_open/2]).
 :- use_module('../theory/r2_facts', [prediction_limits/2, rounding_margin/2, target_unit/1]).
@@ -77,10 +78,14 @@ visit_for_extreme(Sign, Grid, Tolerance, Node, Incumbent0, Incumbent, Lower, Par
     node_box(Node, Box),
     node_rules(Node, Rules),
     prediction_bound(Rules, Sign, Box, Bound),
-    Bound = bound(Upper, Slopes, Cut),
+    Bound = bound(Upper, Shapes, _, _),
+    best_moments(Box, Shapes, Moments, Proposal),
+    with_cut(Proposal, Bound, bound(_, _, Cut, _)),
+    findall(Date-near(Moment, 0.0), member(Date-Moment, Moments), Timing),
+    append(Shapes, Timing, Aims),
     Lower is -Upper,
     findall(Score-Point,
-            ( probe_point(Grid, Box, Slopes, Point),
+            ( probe_point(Grid, Box, Aims, Point),
               box_holds(Box, Point),
               extreme_score(Sign, Tolerance, Point, Score)
             ),

@@ -10,10 +10,11 @@
             nearest_entry/3,            % +Domain, +Wanted, -Entry
             nearest_point/3,            % +Box, +Wanted, -Point
             middle_point/2,             % +Box, -Point
-            corner_point/4,             % +Box, +Slopes, +Point0, -Point
+            corner_point/4,             % +Box, +Shapes, +Point0, -Point
             box_holds/2                 % +Box, +Point
           ]).
 :- use_module(library(apply), [foldl/4, maplist/3]).
+:- use_module(r2_shapes, [shape_peak/3]).
 :- use_module('../theory/r2_formulas', [formula_range/3]).
 :- use_module('../theory/r2_layout', [feature_slot/4]).
 :- use_module('../theory/r2_points', [moved_point/3, with_slot/4]).
@@ -178,10 +179,10 @@ nearest_entry(span(Low, High, Gap), Wanted, Entry) :-
 
 %!  nearest_point(+Box, +Wanted, -Point) is det.
 %!  middle_point(+Box, -Point) is det.
-%!  corner_point(+Box, +Slopes, +Point0, -Point) is det.
+%!  corner_point(+Box, +Shapes, +Point0, -Point) is det.
 %
 %   Points whose columns lie in Box; their features may not. A corner is
-%   Point0, moved as far as Box goes in the direction of each Slot-Slope.
+%   Point0, moved to the peak of each Slot-Shape.
 
 nearest_point(Box, Wanted, Point) :-
     compound_name_arguments(Box, _, Domains),
@@ -205,16 +206,13 @@ middle_entry(levels(_), 0).
 middle_entry(span(Low, High, _), Middle) :-
     Middle is (Low + High)/2.
 
-corner_point(Box, Slopes, Point0, Point) :-
-    maplist(corner_entry(Box), Slopes, Changes),
+corner_point(Box, Shapes, Point0, Point) :-
+    maplist(corner_entry(Box), Shapes, Changes),
     moved_point(Point0, Changes, Point).
 
-corner_entry(Box, Slot-Slope, Slot-Entry) :-
-    arg(Slot, Box, span(Low, High, _)),
-    (   Slope > 0
-    ->  Entry = High
-    ;   Entry = Low
-    ).
+corner_entry(Box, Slot-Shape, Slot-Entry) :-
+    arg(Slot, Box, Domain),
+    shape_peak(Shape, Domain, Entry).
 
 %!  box_holds(+Box, +Point) is semidet.
 

@@ -7,10 +7,10 @@
             better/3,                   % +Found, +Incumbent0, -Incumbent
             chosen_cut/4,               % +Hint, +Depth, +Box, -Test
             cut_boxes/4,                % +Hint, +Depth, +Box, -Boxes
-            probe_point/4,              % +Grid, +Box, +Slopes, -Point
+            probe_point/4,              % +Grid, +Box, +Shapes, -Point
             out_of_budget/1             % +Best
           ]).
-:- use_module(library(apply), [foldl/4]).
+:- use_module(library(apply), [foldl/4, include/3]).
 :- use_module(library(heaps), [add_to_heap/4, empty_heap/1, get_from_heap/4]).
 :- use_module(library(lists), [max_member/2, member/2]).
 :- use_module(library(record), [(record)/1]).
@@ -19,8 +19,12 @@
                 corner_point/4
               ]).
 :- use_module(r2_grid, [snapped_box/3, snapped_point/4]).
+:- use_module(r2_moments, [calendar_box/3]).
+:- use_module(r2_rankings, [best_levels/4]).
+:- use_module(r2_timing, [timetabled_point/3]).
 :- use_module(r2_upper_bound, [active_rules/3]).
-:- use_module('../theory/r2_layout', [feature_input/2, feature_slot/4]).
+:- use_module('../theory/r2_effects', [effect_slot/2]).
+:- use_module('../theory/r2_layout', [calendar_slot/4, feature_input/2, feature_slot/4, laid_rule/4, plain_test/2]).
 :- use_module('../theory/r2_points', [slot_spread/2]).
 
 :- set_prolog_flag(optimise, true).
@@ -93,7 +97,8 @@ visit_queue(Queue0, Budget, Minimiser, Incumbent0, Outcome) :-
 visit_node(node(Box0, Rules0, Depth), Lower0, Minimiser, Incumbent0, Incumbent, Queue0, Queue) :-
     minimiser_grid(Minimiser, Grid),
     (   snapped_box(Grid, Box0, Snapped),
-        derived_box(Snapped, Box)
+        calendar_box(Grid, Snapped, Timed),
+        derived_box(Timed, Box)
     ->  active_rules(Rules0, Box, Rules),
         minimiser_visit(Minimiser, Visit),
         once(call(Visit, node(Box, Rules, Depth), Incumbent0, Incumbent, Lower1, Parts)),
@@ -117,28 +122,36 @@ better(Score-Witness, Score0-Witness0, Incumbent) :-
     ;   Incumbent = Score0-Witness0
     ).
 
-%!  probe_point(+Grid, +Box, +Slopes, -Point) is multi.
+%!  probe_point(+Grid, +Box, +Shapes, -Point) is multi.
 %
 %   Points worth a try. Where a feature is restricted, the best corner may
 %   lie outside the box, and so there are more.
 
-probe_point(Grid, Box, Slopes, Point) :-
+probe_point(Grid, Box, Shapes, Point) :-
     middle_point(Box, Exact),
     snapped_point(Grid, Box, Exact, Middle),
-    (   corner_point(Box, Slopes, Middle, Point)
+    (   corner_point(Box, Shapes, Middle, Untimed)
     ;   restricted_feature(Box, Feature),
-        (   Point = Middle
+        include(is_free_effect, Shapes, OfEffects),
+        corner_point(Box, OfEffects, Middle, Base),
+        (   Untimed = Base
         ;   member(Direction, [-1, 1]),
             findall(Slot-Direction,
                     ( feature_input(Feature, Slot), arg(Slot, Box, span(_, _, Gap)), Gap \== yes ),
                     Ends),
-            corner_point(Box, Ends, Middle, Point)
+            corner_point(Box, Ends, Base, Untimed)
         )
-    ).
+    ),
+    timetabled_point(Box, Untimed, Point).
+
+% No feature reads this column, so its peak cannot take a point out of the box.
+is_free_effect(Slot-Shape) :-
+    compound(Shape),
+    \+ feature_input(_, Slot).
 
 %!  cut_boxes(+Hint, +Depth, +Box, -Boxes) is det.
 %
-%   The two sides of a cut, or nothing if Box is a single point.
+%   The two sides of a cut, or nothing if the theory tells no two points of Box apart.
 
 cut_boxes(Hint, Depth, Box, Boxes) :-
     findall(Part,
@@ -164,7 +177,8 @@ chosen_cut(Hint, Depth, Box, Test) :-
         widest_cut(Slots, Box, Test)
     ->  true
     ;   arg(Slot, Box, Domain),
-        discrete_check(Domain, Check)
+        \+ calendar_slot(_, Slot, _, _),
+        discrete_check(Domain, Slot, Check)
     ->  Test = Slot-Check
     ).
 
@@ -177,6 +191,11 @@ hinted_cut(Slot-Check, Box, Test) :-
         ;   findall(Input, feature_input(Slot, Input), Inputs),
             widest_cut(Inputs, Box, Test)
         )
+    ;   calendar_slot(_, Slot, _, _)
+    ->  arg(Slot, Box, span(Low, High, _)),
+        Low < High,
+        Middle is (Low + High)/2,
+        Test = Slot-up_to(Middle)
     ;   widest_cut([Slot], Box, Test)
     ).
 
@@ -196,10 +215,18 @@ widest_cut(Slots, Box, Slot-up_to(Middle)) :-
     ;   Middle is min((Low + High)/2, nexttoward(High, Low))
     ).
 
-discrete_check(levels(Bits), among(Bit)) :-
+% Levels that no rule and no table tells apart stay together.
+discrete_check(levels(Bits), Slot, among(Group)) :-
     popcount(Bits) > 1,
-    Bit is 1 << lsb(Bits).
-discrete_check(span(_, _, maybe(_)), absent).
+    (   effect_slot(Slot, levels),
+        best_levels(Slot, 1.0, Bits, Group)
+    ;   laid_rule(_, Tests, _, _),
+        plain_test(Tests, Slot-among(Tested)),
+        Group is Bits /\ Tested
+    ),
+    Group =\= 0,
+    Group =\= Bits.
+discrete_check(span(_, _, maybe(_)), _, absent).
 
 %!  out_of_budget(+Best)
 %

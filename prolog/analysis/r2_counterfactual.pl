@@ -6,23 +6,24 @@
 :- use_module(library(error), [domain_error/2, must_be/2]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(record), [(record)/1]).
-:- use_module(r2_affine, [contracted_box/4]).
-:- use_module(r2_boxes,
-              [ narrowed_box/3, box_where/3, any_feature_value/2, restricted_feature/2, nearest_point/3,
-                box_holds/2
-              ]).
+:- use_module(r2_affine, [contracted_box/4, with_cut/3]).
+:- use_module(r2_boxes, [narrowed_box/3, box_where/3, restricted_feature/2, box_holds/2]).
 :- use_module(r2_branch,
               [ minimise/3, node_box/2, node_rules/2, node_depth/2, better/3, cut_boxes/4, probe_point/4,
                 out_of_budget/1
               ]).
 :- use_module(r2_grid, [grid_through/3]).
-:- use_module(r2_knapsack, [knapsack_moves/5, cheapest_moves/5]).
-:- use_module(r2_regions, [training_domain/2]).
+:- use_module(r2_regions, [derived_domain/1, training_domain/2]).
+:- use_module(r2_relaxation,
+              [ relaxed_box/6, least_cost/3, relaxation_box/2, relaxation_bound/2, relaxation_nearest/2,
+                relaxation_need/2, can_move/1, relaxed_point/3, rounded_solution/3, timed_solution/4,
+                fraction_cut/4, envelope_cut/3
+              ]).
 :- use_module(r2_upper_bound, [every_rule/1, prediction_bound/4]).
 :- use_module('../theory/r2_advice', [must_be_open/2]).
 :- use_module('../theory/r2_facts', [prediction_limits/2, rounding_margin/2]).
 :- use_module('../theory/r2_names', [must_be_column/1]).
-:- use_module('../theory/r2_layout', [feature_slot/4, input_slot/2]).
+:- use_module('../theory/r2_layout', [input_slot/2]).
 :- use_module('../theory/r2_levels', [level_position/3]).
 :- use_module('../theory/r2_points', [case_point/2, moved_point/3, with_slot/4, slot_spread/2, tidy_point/3]).
 :- use_module('../theory/r2_predict', [point_prediction/2, unheld_prediction/2]).
@@ -36,9 +37,8 @@ The problem is to move the point `origin` in `slots`, staying on `grid`, until
 `sign` times its prediction is at least `level`. The search aims higher by
 `margin`, so that another order of rounding still reaches the goal.
 
-In each box, the affine bound takes the place of the theory and whole numbers
-count as continuous. That relaxation is a knapsack problem (r2_knapsack). Its
-cost is the box's lower bound, and its solution, rounded, is the point to try.
+Each box is relaxed to a knapsack problem (r2_relaxation). Its cost is the box's
+lower bound, and its solution, rounded, is the point to try.
 */
 
 :- record(recourse(origin, slots, grid, sign, level, margin)).
@@ -109,8 +109,7 @@ reachable_domain(Origin, Slots, Domain) :-
     ;   Domain = Own
     ).
 reachable_domain(_, _, Domain) :-
-    feature_slot(_, _, _, StandIn),
-    any_feature_value(StandIn, Domain).
+    derived_domain(Domain).
 
 entry_domain(Entry, Domain) :-
     (   integer(Entry)
@@ -176,28 +175,33 @@ visit_for_change(Problem, Node, Incumbent0, Incumbent, Lower, Parts) :-
     node_box(Node, Box),
     node_rules(Node, Rules),
     recourse_origin(Problem, Origin),
+    recourse_grid(Problem, Grid),
     recourse_sign(Problem, Sign),
     recourse_level(Problem, Level),
     prediction_bound(Rules, Sign, Box, Bound),
-    nearest_point(Box, Origin, Nearest),
+    relaxed_box(Box, Bound, Origin, Grid, Level, Relaxation),
+    relaxation_nearest(Relaxation, Nearest),
     change_cost(Problem, Nearest, EntryCost),
-    knapsack_moves(Bound, Box, Nearest, Start, Moves),
-    Need is Level - Start,
     Incumbent0 = Cost0-_,
-    (   cheapest_moves(Moves, Need, EntryCost, Lower, _),
+    (   least_cost(Relaxation, EntryCost, Lower),
         Lower < Cost0,
         contracted_box(Bound, Level, Box, Reaching)
-    ->  Relaxation = relaxation(Box, Bound, Nearest, Moves, Need),
-        (   reaching_point(Problem, Relaxation, Point)
-        ->  change_cost(Problem, Point, Cost1),
-            better(Cost1-Point, Incumbent0, Incumbent)
-        ;   Incumbent = Incumbent0
-        ),
+    ->  first_aim(Problem, Relaxation, Aim),
+        rounded_solution(Relaxation, Aim, Rounded),
+        timed_solution(Relaxation, Rounded, Timed, Timing),
+        findall(Found-Point,
+                (   (   once(reaching_point(Problem, Relaxation, Rounded, Point))
+                    ;   Timed \== Rounded, Point = Timed, reaches_goal(Problem, Point)
+                    ),
+                    change_cost(Problem, Point, Found)
+                ),
+                Answers),
+        foldl(better, Answers, Incumbent0, Incumbent),
         Incumbent = Cost-_,
         Slack is min(Cost - EntryCost, 1.0e100),
         recourse_slots(Problem, Slots),
-        (   foldl(affordable_box(Nearest, Slack), Slots, Reaching, Affordable)
-        ->  relaxation_cut(Problem, Relaxation, Cut),
+        (   foldl(affordable_box(Origin, Nearest, Slack), Slots, Reaching, Affordable)
+        ->  relaxation_cut(Problem, Relaxation, Timing, Cut),
             node_depth(Node, Depth),
             cut_boxes(Cut, Depth, Affordable, Parts)
         ;   Parts = []
@@ -207,68 +211,47 @@ visit_for_change(Problem, Node, Incumbent0, Incumbent, Lower, Parts) :-
         Parts = []
     ).
 
-% The bound is too hopeful, so a second try aims higher by what the first one lacked.
-reaching_point(Problem, Relaxation, Point) :-
-    Relaxation = relaxation(Box, bound(_, Slopes, _), _, Moves, Need),
+first_aim(Problem, Relaxation, Aim) :-
     recourse_margin(Problem, Margin),
-    recourse_grid(Problem, Grid),
-    Aim is Need + 2*Margin,
-    rounded_solution(Grid, Relaxation, Aim, First),
+    relaxation_need(Relaxation, Need),
+    Aim is Need + 2*Margin.
+
+% The bound is too hopeful, so a second try aims higher by what the first one lacked.
+reaching_point(Problem, Relaxation, First, Point) :-
     shortfall(Problem, First, Lack),
     (   Lack =< 0
     ->  Point = First
-    ;   (   Moves \== [],
+    ;   (   can_move(Relaxation),
+            first_aim(Problem, Relaxation, Aim),
+            recourse_margin(Problem, Margin),
             overshoot(Overshoot),
             Higher is max(Aim, 0) + Overshoot*Lack + Margin,
-            rounded_solution(Grid, Relaxation, Higher, Point)
-        ;   restricted_feature(Box, _)
-        ->  probe_point(Grid, Box, Slopes, Point)
+            rounded_solution(Relaxation, Higher, Point)
+        ;   relaxation_box(Relaxation, Box),
+            restricted_feature(Box, _)
+        ->  relaxation_bound(Relaxation, bound(_, Shapes, _, _)),
+            recourse_grid(Problem, Grid),
+            probe_point(Grid, Box, Shapes, Point)
         ),
-        shortfall(Problem, Point, Left),
-        Left =< 0
+        reaches_goal(Problem, Point)
     ).
 
-relaxed_changes(relaxation(_, _, _, Moves, _), Aim, Changes) :-
-    (   cheapest_moves(Moves, Aim, 0.0, _, Found)
-    ->  Changes = Found
-    ;   Changes = []
-    ).
+reaches_goal(Problem, Point) :-
+    shortfall(Problem, Point, Lack),
+    Lack =< 0.
 
-rounded_solution(Grid, Relaxation, Aim, Point) :-
-    Relaxation = relaxation(_, _, Nearest, _, _),
-    relaxed_changes(Relaxation, Aim, Relaxed),
-    maplist(rounded_change(Grid, Nearest), Relaxed, Changes),
-    moved_point(Nearest, Changes, Point).
-
-% A move goes on to the next whole number, so that it gains no less.
-rounded_change(Grid, Nearest, Slot-Entry, Slot-Rounded) :-
-    arg(Slot, Nearest, From),
-    (   ( Entry =:= From ; \+ memberchk(Slot-_, Grid) )
-    ->  Rounded = Entry
-    ;   Entry > From
-    ->  Rounded is float(ceiling(Entry))
-    ;   Rounded is float(floor(Entry))
-    ).
-
-% As in integer programming, branch on a fraction in the relaxed solution. But
-% while the bound is wrong by more than a whole step gains, its own cut comes first.
-relaxation_cut(Problem, Relaxation, Cut) :-
-    Relaxation = relaxation(Box, bound(_, Slopes, BoundCut), Nearest, _, Need),
-    recourse_grid(Problem, Grid),
-    recourse_margin(Problem, Margin),
-    (   Grid \== [],
-        Aim is Need + 2*Margin,
-        relaxed_changes(Relaxation, Aim, Changes),
-        member(Slot-Entry, Changes),
-        rounded_change(Grid, Nearest, Slot-Entry, Slot-Rounded),
-        Rounded =\= Entry,
-        memberchk(Slot-Slope, Slopes),
-        arg(Slot, Box, span(Low, High, _)),
-        moved_point(Nearest, Changes, Relaxed),
+% As in integer programming, branch on a fraction in the relaxed solution. But while
+% the bound is wrong by more than a whole step gains, the cut for its largest error comes first.
+relaxation_cut(Problem, Relaxation, Timing, Cut) :-
+    first_aim(Problem, Relaxation, Aim),
+    (   fraction_cut(Relaxation, Aim, Step, Fraction),
+        relaxed_point(Relaxation, Aim, Relaxed),
         shortfall(Problem, Relaxed, Lack),
-        Lack < 2*abs(Slope)/(High - Low)
-    ->  Cut = Slot-up_to(Entry)
-    ;   Cut = BoundCut
+        Lack < Step
+    ->  Cut = Fraction
+    ;   relaxation_bound(Relaxation, Bound),
+        envelope_cut(Relaxation, Aim, Envelope),
+        foldl(with_cut, [Envelope, Timing], Bound, bound(_, _, Cut, _))
     ).
 
 shortfall(Problem, Point, Lack) :-
@@ -278,12 +261,17 @@ shortfall(Problem, Point, Lack) :-
     Lack is Level - Sign*Value.
 
 % No better answer is further from Nearest than Slack, in any one column.
-affordable_box(Nearest, Slack, Slot, Box0, Box) :-
+affordable_box(Origin, Nearest, Slack, Slot, Box0, Box) :-
     (   slot_spread(Slot, Spread)
     ->  arg(Slot, Nearest, Entry),
         Low is nexttoward(Entry - Slack*Spread, -1.0e300),
         High is Entry + Slack*Spread,
         box_where([Slot-above(Low), Slot-up_to(High)], Box0, Box)
+    ;   Slack < 1,
+        arg(Slot, Origin, Own),
+        arg(Slot, Nearest, Own)
+    ->  Bit is 1 << Own,
+        narrowed_box(Slot-among(Bit), Box0, Box)
     ;   Box = Box0
     ).
 

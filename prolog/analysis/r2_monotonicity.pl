@@ -18,7 +18,7 @@
 :- use_module('../theory/r2_advice', [must_be_open/2]).
 :- use_module('../theory/r2_facts', [prediction_noise/1]).
 :- use_module('../theory/r2_names', [attribute/2, must_be_column/1]).
-:- use_module('../theory/r2_layout', [input_slot/2]).
+:- use_module('../theory/r2_layout', [calendar_slot/4, input_slot/2]).
 :- use_module('../theory/r2_points',
               [stand_in_point/1, point_case/2, moved_point/3, with_slot/4, slot_spread/2, whole_slot/1, tidy_point/3]).
 :- use_module('../theory/r2_predict', [point_prediction/2]).
@@ -144,6 +144,8 @@ column_cut(Slot, Hint, Depth, Box, Test) :-
     (   feature_along(Slot, Feature, _)
     ->  with_slot(Feature, Box, span(0.0, 0.0, no), Settled),
         column_cut(Slot, Feature-half, Depth, Settled, Test)
+    ;   calendar_slot(_, Feature, _, Slot)
+    ->  column_cut(Slot, Slot-half, Depth, Box, Test)
     ;   Test = Feature-Check
     ).
 

@@ -16,6 +16,7 @@
 :- use_module('../theory/r2_points', [prepare_points/0]).
 :- use_module('../theory/r2_predict', [compile_rules/0]).
 :- use_module('../theory/r2_values', [index_stand_ins/0]).
+:- use_module(r2_rankings, [forget_rankings/0]).
 :- use_module(r2_taylor, [forget_expansions/0]).
 
 /** <module> Questions to a theory
@@ -36,4 +37,5 @@ prepare_theory :-
     prepare_points,
     compile_effects,
     compile_rules,
-    forget_expansions.
+    forget_expansions,
+    forget_rankings.

@@ -1,5 +1,6 @@
 :- module(r2_regions,
           [ training_domain/2,          % +Name, -Domain
+            derived_domain/1,           % -Domain
             stated_box/2,               % +Tests, -Box
             region_boxes/3,             % +Tests, -Boxes, -UnusedCase
             region_grid/2,              % +Boxes, -Grid
@@ -9,9 +10,12 @@
 :- use_module(library(lists), [append/2, max_list/2, member/2, min_list/2]).
 :- use_module(r2_boxes, [any_feature_value/2, box_where/3, nearest_entry/3, opposite_check/2]).
 :- use_module(r2_grid, [snapped_span/3, whole_grid/1]).
+:- use_module(r2_moments, [any_calendar_value/2]).
 :- use_module('../theory/r2_facts', [attribute_domain/3, seen_missing/1, whole_numbers/1]).
 :- use_module('../theory/r2_layout',
-              [input_slot/2, feature_slot/4, feature_input/2, laid_rule/4, slotted_test/2, plain_test/2]).
+              [ input_slot/2, feature_slot/4, calendar_slot/4, feature_input/2, laid_rule/4, laid_effect/3,
+                slotted_test/2, plain_test/2
+              ]).
 :- use_module('../theory/r2_levels', [level_count/2]).
 :- use_module('../theory/r2_values', [entry_value/3, stand_in_entry/2, stated_number/3]).
 
@@ -27,15 +31,24 @@ stated end lies past it: then the region goes on for ever.
 training_domain(Name, Domain) :-
     stated_domain([], Name, Domain).
 
+%!  derived_domain(-Domain) is nondet.
+%
+%   For each slot after those of the columns, a domain that rules out nothing.
+
+derived_domain(Domain) :-
+    feature_slot(_, _, _, StandIn),
+    any_feature_value(StandIn, Domain).
+derived_domain(Domain) :-
+    calendar_slot(_, _, Part, _),
+    any_calendar_value(Part, Domain).
+
 %!  stated_box(+Tests, -Box) is det.
 %
 %   What training saw, widened to take in what Tests state.
 
 stated_box(Tests, Box) :-
     findall(Domain,
-            (   input_slot(Name, _), stated_domain(Tests, Name, Domain)
-            ;   feature_slot(_, _, _, StandIn), any_feature_value(StandIn, Domain)
-            ),
+            ( input_slot(Name, _), stated_domain(Tests, Name, Domain) ; derived_domain(Domain) ),
             Domains),
     compound_name_arguments(Box, box, Domains).
 
@@ -89,17 +102,31 @@ closing_check(-1, above(_)).
 far_end(Name, Side, Stated, End) :-
     (   Knot = Stated
     ;   input_slot(Name, Slot),
-        laid_rule(_, Tests, _, Limits),
-        (   plain_test(Tests, Slot-Check), compound(Check), arg(1, Check, Knot)
-        ;   member(limit(Slot, Low, High), Limits), member(Knot, [Low, High]), abs(Knot) < 1.0e100
+        (   laid_rule(_, Tests, _, _), plain_test(Tests, Slot-Check), compound(Check), arg(1, Check, Knot)
+        ;   input_limit(Slot, _, Low, High), member(Knot, [Low, High]), abs(Knot) < 1.0e100
         )
     ),
-    End is Knot + Side*(1 + abs(Knot)/16).
+    (   input_slot(Name, Date),
+        calendar_slot(_, _, _, Date)
+    ->  longest_wait(Wait)
+    ;   Wait = 0
+    ),
+    End is Knot + Side*(1 + abs(Knot)/16 + Wait).
+
+% Within so many days, each day of the year falls on each weekday. 29 February may take 40 years.
+longest_wait(14_610).
+
+% Where Tests hold, a term or a curve follows the slot from Low to High.
+input_limit(Slot, Tests, Low, High) :-
+    laid_rule(_, Tests, _, Limits),
+    memberchk(limit(Slot, Low, High), Limits).
+input_limit(Slot, [], Low, High) :-
+    laid_effect(_, _, limit(Slot, Low, High)).
 
 %!  must_be_bounded(+Tests) is det.
 %
 %   @error domain_error(bounded_region, Name) if the region goes on for ever
-%   along a column, and some rule or feature may follow it.
+%   along a column, and some rule, curve or arithmetic feature may follow it.
 
 must_be_bounded(Tests) :-
     (   endless(Tests, Name, Side, _),
@@ -113,8 +140,7 @@ must_be_bounded(Tests) :-
 follows_for_ever(Slot, _) :-
     feature_input(_, Slot).
 follows_for_ever(Slot, Side) :-
-    laid_rule(_, Tests, _, Limits),
-    memberchk(limit(Slot, Low, High), Limits),
+    input_limit(Slot, Tests, Low, High),
     max(Side*Low, Side*High) >= 1.0e100,
     closing_check(Side, Closing),
     \+ memberchk(Slot-Closing, Tests).

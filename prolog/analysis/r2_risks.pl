@@ -13,13 +13,17 @@
 :- use_module(library(apply), [foldl/4, include/3]).
 :- use_module(library(lists), [append/3, intersection/3, max_member/2, member/2, nth0/3, subtract/3]).
 :- use_module(library(record), [(record)/1]).
-:- use_module(r2_affine, [affine_bound/4, column_deviations/3, interval_bound/3]).
+:- use_module(r2_affine, [affine_bound/4, column_deviations/3]).
 :- use_module(r2_boxes, [derived_box/2, middle_point/2, narrowed_box/3]).
-:- use_module(r2_taylor, [polynomial_form//5]).
-:- use_module(r2_upper_bound, [active_rules/3, prediction_bound/4, theory_form//5, value_form//4]).
+:- use_module(r2_calendar_jumps, [daily_jump_form//5, moving_parts/4]).
+:- use_module(r2_effect_bounds, [effect_form//4]).
+:- use_module(r2_moments, [calendar_box/3, calendar_threshold/4]).
+:- use_module(r2_slopes, [theory_slope_form//5]).
+:- use_module(r2_upper_bound, [active_rules/3, prediction_bound/4, slot_counts/2, theory_form//5, value_form//4]).
+:- use_module('../theory/r2_effects', [effect_slot/2]).
 :- use_module('../theory/r2_facts', [combination/1, prediction_limits/2]).
 :- use_module('../theory/r2_formulas', [formula_derivative/3, formula_input/2, formula_range/3]).
-:- use_module('../theory/r2_layout', [feature_slot/4, plain_test/2]).
+:- use_module('../theory/r2_layout', [calendar_slot/4, feature_slot/4, plain_test/2]).
 :- use_module('../theory/r2_points', [with_slot/4]).
 :- use_module('../theory/r2_predict', [point_prediction/2]).
 
@@ -28,7 +32,8 @@
 /** <module> Whether a box may hold a violation of monotonicity
 
 The prediction can move the wrong way by a slope, or by a jump where a test
-changes or a feature becomes undefined. Upper bounds must rule out both.
+changes, a feature becomes undefined or a calendar part moves on. Upper bounds
+must rule out both.
 
 The claim is that `sign` times the prediction does not rise by more than `noise`
 as `slot` rises across its training range, `width`. That column's `scale` is
@@ -50,7 +55,9 @@ risk(Claim, Box, Rules, Depth, Slopes, Hint) :-
     claim_slot(Claim, Slot),
     arg(Slot, Box, span(Low, High, _)),
     Low < High,
-    (   claim_scale(Claim, whole),
+    (   moving_parts(Slot, Box, Rules, [Part|Parts])
+    ->  calendar_risk(Claim, [Part|Parts], Box, Rules, Depth, Slopes, Hint)
+    ;   claim_scale(Claim, whole),
         is_step(whole, Low, High)
     ->  whole_step_risk(Claim, Box, Rules, Depth, Slopes, Hint)
     ;   middle_threshold(Slot, Box, Rules, T)
@@ -58,6 +65,50 @@ risk(Claim, Box, Rules, Depth, Slopes, Hint) :-
         Hint = Slot-up_to(T)
     ;   smooth_risk(Claim, Box, Rules, Depth, Slopes, Hint)
     ).
+
+% Along a date whose parts move, any change of day or hour may be a jump. Cuts at
+% those take turns, so that steps of both kinds come up early.
+calendar_risk(Claim, Parts, Box, Rules, Depth, Slopes, Hint) :-
+    claim_slot(Claim, Slot),
+    claim_scale(Claim, Scale),
+    arg(Slot, Box, span(Low, High, _)),
+    (   is_step(Scale, Low, High)
+    ->  ends_risk(Claim, Box, Rules, Depth, Slopes, Hint)
+    ;   middle_threshold(Slot, Box, Rules, T)
+    ->  Slopes = [],
+        Hint = Slot-up_to(T)
+    ;   (   daily_bound(Claim, Parts, Box, Rules, bound(Upper, Slopes, Cut, _))
+        ->  claim_noise(Claim, Noise),
+            Upper > Noise
+        ;   Slopes = [],
+            Cut = none
+        ),
+        (   Depth mod 2 =:= 0,
+            Cut = Other-_,
+            Other \== Slot,
+            \+ memberchk(Other, Parts)
+        ->  Own = Cut
+        ;   ( Depth mod 3 =:= 0 -> Unit = day ; Unit = hour ),
+            calendar_threshold(Unit, Low, High, T)
+        ->  Own = Slot-up_to(T)
+        ;   Own = Slot-half
+        ),
+        unless_held(_, Box, Rules, Depth, Own, Hint)
+    ).
+
+% The most that any step of one day in the box can add, times the days in the training range.
+daily_bound(Claim, Parts, Box, Rules, Bound) :-
+    claim_scale(Claim, whole),
+    combination(sum),
+    claim_slot(Claim, Slot),
+    \+ ( feature_along(Slot, Feature, _), slot_counts(Feature, Rules) ),
+    claim_sign(Claim, Sign),
+    claim_width(Claim, Width),
+    Scale is Sign*Width,
+    theory_slope_form([Slot-(1.0-1.0)], Rules, Scale, Box, Slope, Deviations, OfJumps),
+    daily_jump_form(Parts, Rules, Scale, Box, Jump, OfJumps, []),
+    Centre is Slope + Jump,
+    affine_bound(Centre, Deviations, Box, Bound).
 
 middle_threshold(Slot, Box, Rules, T) :-
     arg(Slot, Box, span(Low, High, _)),
@@ -70,7 +121,7 @@ middle_threshold(Slot, Box, Rules, T) :-
 % For a box that is a step between floats, or has no threshold of the column inside.
 smooth_risk(Claim, Box, Rules, Depth, Slopes, Hint) :-
     claim_noise(Claim, Noise),
-    worst_bound(Claim, Box, Rules, bound(Upper, Slopes, Cut)),
+    worst_bound(Claim, Box, Rules, bound(Upper, Slopes, Cut, _)),
     Upper > Noise,
     unless_held(_, Box, Rules, Depth, Cut, Hint).
 
@@ -79,21 +130,25 @@ smooth_risk(Claim, Box, Rules, Depth, Slopes, Hint) :-
 % safe if its two ends are in order. The two proofs take turns to choose the cut.
 whole_step_risk(Claim, Box, Rules, Depth, Slopes, Hint) :-
     once(risk_between(Claim, Box, Rules, Depth, WayHint)),
+    ends_risk(Claim, Box, Rules, Depth, Slopes, EndsHint),
     claim_slot(Claim, Slot),
-    claim_sign(Claim, Sign),
-    claim_noise(Claim, Noise),
-    step_sides(Slot, Box, Moving, Before, After),
-    jump_bound(Moving, Before, After, Sign, Rules, bound(Upper, Slopes, Cut)),
-    Upper > Noise,
-    Opposite is -Sign,
-    side_unless_held(Sign, After, Rules, Depth, Cut, Cut1),
-    side_unless_held(Opposite, Before, Rules, Depth, Cut1, EndsHint),
     (   Depth mod 2 =:= 0,
         WayHint = Other-_,
         Other \== Slot
     ->  Hint = WayHint
     ;   Hint = EndsHint
     ).
+
+ends_risk(Claim, Box, Rules, Depth, Slopes, Hint) :-
+    claim_slot(Claim, Slot),
+    claim_sign(Claim, Sign),
+    claim_noise(Claim, Noise),
+    step_sides(Slot, Box, Moving, Before, After),
+    jump_bound(Moving, Before, After, Sign, Rules, bound(Upper, Slopes, Cut, _)),
+    Upper > Noise,
+    Opposite is -Sign,
+    side_unless_held(Sign, After, Rules, Depth, Cut, Cut1),
+    side_unless_held(Opposite, Before, Rules, Depth, Cut1, Hint).
 
 risk_between(Claim, Box, Rules, Depth, Hint) :-
     claim_slot(Claim, Slot),
@@ -121,8 +176,8 @@ worst_bound(Claim, Box, Rules, Bound) :-
         jump_bound(Moving, Before, After, Sign, Rules, Bound)
     ;   feature_along(Slot, Feature, _),
         arg(Feature, Box, span(_, _, maybe(_))),
-        once(( member(Rule, Rules), rule_uses(Rule, Feature) ))
-    ->  Bound = bound(1.0e300, [], Feature-half)
+        slot_counts(Feature, Rules)
+    ->  Bound = bound(1.0e300, [], Feature-half, 1.0e300)
     ;   findall(Mover-Rate, slot_rate(Slot, Box, Mover, Rate), Rates),
         findall(One, wrong_move_bound(Claim, Rates, Box, Rules, One), Bounds),
         max_member(Bound, Bounds)
@@ -131,17 +186,21 @@ worst_bound(Claim, Box, Rules, Bound) :-
 % The two ends of a step. Moving has the column's slot, and those of its features.
 step_sides(Slot, Box, [Slot|Features], Before, After) :-
     arg(Slot, Box, span(Low, High, _)),
-    findall(Feature, feature_along(Slot, Feature, _), Features),
+    findall(Feature, ( feature_along(Slot, Feature, _) ; calendar_slot(_, Feature, _, Slot) ), Features),
     fixed_side(Slot, Low, Box, Before),
     fixed_side(Slot, High, Box, After).
 
 fixed_side(Slot, Value, Box, Side) :-
     with_slot(Slot, Box, span(Value, Value, no), Fixed),
-    derived_box(Fixed, Side).
+    calendar_box([], Fixed, Timed),
+    derived_box(Timed, Side).
 
 has_one_value(Slot, Box) :-
-    arg(Slot, Box, span(Only, Only, Gap)),
-    Gap \= maybe(_).
+    (   arg(Slot, Box, levels(Bits))
+    ->  popcount(Bits) =:= 1
+    ;   arg(Slot, Box, span(Only, Only, Gap)),
+        Gap \= maybe(_)
+    ).
 
 %!  is_step(+Scale, +Low, +High) is semidet.
 %
@@ -183,9 +242,6 @@ open_thresholds(Rules, Slot, Thresholds) :-
             All),
     sort(All, Thresholds).
 
-rule_uses(active(Open, _-Limits), Slot) :-
-    ( plain_test(Open, Slot-_) ; memberchk(limit(Slot, _, _), Limits) ).
-
 % Fails if the prediction stays at one of its limits throughout the box: the low
 % one for a Sign of 1.0, the high one for -1.0, and either if Sign is unbound.
 unless_held(Sign, Box, Rules, Depth, Hint0, Hint) :-
@@ -193,7 +249,7 @@ unless_held(Sign, Box, Rules, Depth, Hint0, Hint) :-
         middle_point(Box, Middle),
         point_prediction(Middle, Prediction),
         ( Prediction =:= Low -> Sign = 1.0 ; Prediction =:= High, Sign = -1.0 )
-    ->  prediction_bound(Rules, Sign, Box, bound(Upper, _, Cut)),
+    ->  prediction_bound(Rules, Sign, Box, bound(Upper, _, Cut, _)),
         Upper > Sign*Prediction,
         ( Cut \== none, Depth mod 3 =\= 0 -> Hint = Cut ; Hint = Hint0 )
     ;   Hint = Hint0
@@ -228,7 +284,7 @@ wrong_move_bound(Claim, Rates, Box, Rules0, Bound) :-
     ),
     active_rules(Rules0, Side, Rules),
     Scale is Sign*Width,
-    theory_form(slope_form(Rates), Rules, Scale, Side, Centre, Deviations, []),
+    theory_slope_form(Rates, Rules, Scale, Side, Centre, Deviations, []),
     affine_bound(Centre, Deviations, Side, Bound).
 wrong_move_bound(Claim, Rates, Box, Rules, Bound) :-
     claim_sign(Claim, Sign),
@@ -255,7 +311,8 @@ jump_bound(Moving, Before, After, Sign, Rules, Bound) :-
     active_rules(Rules, Before, Old),
     active_rules(Rules, After, New),
     include(steady_rule(Moving, Before, After), Old, Steady),
-    \+ ( Old == New, Old == Steady ),
+    include(has_effect, Moving, Effects),
+    \+ ( Old == New, Old == Steady, Effects == [] ),
     (   combination(sum)
     ->  intersection(Steady, New, Cancelled),
         subtract(Old, Cancelled, Lost),
@@ -264,16 +321,26 @@ jump_bound(Moving, Before, After, Sign, Rules, Bound) :-
         Won = New
     ),
     Opposite is -Sign,
-    side_form(Won, Sign, After, Rise, Rising),
-    side_form(Lost, Opposite, Before, Fall, Falling),
+    side_form(Won, Effects, Sign, After, Rise, Rising),
+    side_form(Lost, Effects, Opposite, Before, Fall, Falling),
     Centre is Rise + Fall,
     append(Rising, Falling, Deviations),
     affine_bound(Centre, Deviations, Before, Bound).
 
+has_effect(Slot) :-
+    effect_slot(Slot, _).
+
 % A feature has other values on the other side, so only the slopes of columns may cancel.
-side_form(Rules, Sign, Side, Centre, Deviations) :-
-    theory_form(value_form, Rules, Sign, Side, Centre, OnSlots, []),
+side_form(Rules, Effects, Sign, Side, Centre, Deviations) :-
+    theory_form(value_form, Rules, Sign, Side, OfRules, OnSlots, OfEffects),
+    effect_forms(Effects, Sign, Side, OfRules, Centre, OfEffects, []),
     column_deviations(OnSlots, Side, Deviations).
+
+effect_forms([], _, _, Centre, Centre) --> [].
+effect_forms([Slot|Slots], Sign, Side, Centre0, Centre) -->
+    effect_form(Slot, Sign, Side, Own),
+    { Centre1 is Centre0 + Own },
+    effect_forms(Slots, Sign, Side, Centre1, Centre).
 
 % Its open tests and its model give the same on both sides, but for rounding.
 steady_rule(Moving, Before, After, active(Open, _-Limits)) :-
@@ -285,52 +352,3 @@ steady_rule(Moving, Before, After, active(Open, _-Limits)) :-
              High is min(max(max(High1, High2), Least), Most),
              High - Low =< 1.0e-14*abs(Low) + 1.0e-300
            )).
-
-% A rule's slope, by the chain rule over the slots that move.
-slope_form(Rates, Rule, Scale, Box, Centre) -->
-    slope_parts(Rates, Rule, Scale, Box, 0.0, Centre).
-
-slope_parts([], _, _, _, Centre, Centre) --> [].
-slope_parts([Slot-Rate|Rates], Id-Limits, Scale, Box, Centre0, Centre) -->
-    (   { memberchk(limit(Slot, Least, Most), Limits),
-          arg(Slot, Box, span(Low, High, _)),
-          High > Least, Low < Most
-        }
-    ->  { held_rate(Low-High, Least-Most, Rate, Slowest-Fastest, Cut),
-          First is Scale*Slowest,
-          Second is Scale*Fastest
-        },
-        (   { First =:= Second }
-        ->  polynomial_form(Id/Slot, Limits, First, Box, Own)
-        ;   higher_slope(Id/Slot, Limits, First, Second, Box, Slot-Cut, Own)
-        ),
-        { Centre1 is Centre0 + Own }
-    ;   { Centre1 = Centre0 }
-    ),
-    slope_parts(Rates, Id-Limits, Scale, Box, Centre1, Centre).
-
-% Beyond its limits, a rule's input stands still.
-held_rate(Low-High, Least-Most, Slowest0-Fastest0, Slowest-Fastest, Cut) :-
-    (   ( Low < Least -> Bend = Least ; High > Most, Bend = Most )
-    ->  Slowest is min(Slowest0, 0.0),
-        Fastest is max(Fastest0, 0.0),
-        Cut = up_to(Bend)
-    ;   Slowest = Slowest0, Fastest = Fastest0, Cut = half
-    ).
-
-higher_slope(Key, Limits, First, Second, Box, Slot-Cut, Upper) -->
-    { findall(End-Deviations,
-              ( member(Scale, [First, Second]),
-                polynomial_form(Key, Limits, Scale, Box, Centre, Deviations, []),
-                interval_bound(Deviations, Centre, End)
-              ),
-              Ends),
-      msort(Ends, [Lower-_, Upper-Sloping]),
-      Overestimate is Upper - Lower
-    },
-    [Slot-deviation(0.0, 0.0, Overestimate, Cut)],
-    foldl(flattened_deviation, Sloping).
-
-flattened_deviation(Slot-deviation(Slope, _, Overestimate0, Cut)) -->
-    { Overestimate is Overestimate0 + abs(Slope) },
-    [Slot-deviation(0.0, 0.0, Overestimate, Cut)].

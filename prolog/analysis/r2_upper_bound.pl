@@ -1,15 +1,19 @@
 :- module(r2_upper_bound,
           [ every_rule/1,               % -Rules
             active_rules/3,             % +Rules0, +Box, -Rules
+            rule_uses/2,                % +Rule, +Slot
+            slot_counts/2,              % +Slot, +Rules
             prediction_bound/4,         % +Rules, +Sign, +Box, -Bound
             value_form//4,              % +Rule, +Scale, +Box, -Centre
             theory_form//5              % :RuleForm, +Rules, +Scale, +Box, -Centre
           ]).
 :- use_module(library(apply), [foldl/4, maplist/3, partition/4]).
 :- use_module(library(lists), [member/2, min_member/2, sum_list/2]).
-:- use_module(r2_affine, [affine_bound/4, interval_bound/3]).
+:- use_module(r2_affine, [interval_bound/3]).
 :- use_module(r2_boxes, [narrowed_box/3, open_tests/3]).
+:- use_module(r2_effect_bounds, [effects_bound/5]).
 :- use_module(r2_taylor, [polynomial_form//5]).
+:- use_module('../theory/r2_effects', [effect_slot/2]).
 :- use_module('../theory/r2_facts', [combination/1]).
 :- use_module('../theory/r2_layout', [laid_rule/4, plain_test/2]).
 :- use_module('../theory/r2_predict', [rule_vote/2]).
@@ -20,7 +24,8 @@
 
 This is the bounding step of branch and bound. Each rule gives an affine form
 (see r2_affine), and this module combines them as the theory combines rules.
-A lower bound is an upper bound on minus the prediction.
+The effects come on top (see r2_effect_bounds). A lower bound is an upper bound
+on minus the prediction.
 
 A rule that may count somewhere in a box is active(Open, Id-Limits) there. Open
 are its tests that the box leaves undecided. The rule is _certain_ if there are
@@ -67,13 +72,25 @@ active_rules([active(Tests, Rule)|Rules0], Combination, Box, Cover, Rules) :-
     ;   active_rules(Rules0, Combination, Box, Cover, Rules)
     ).
 
+%!  rule_uses(+Rule, +Slot) is semidet.
+%!  slot_counts(+Slot, +Rules) is semidet.
+%
+%   The active rule has the slot in its open tests or its terms. A slot counts
+%   if one of Rules uses it, or if it has an effect.
+
+rule_uses(active(Open, _-Limits), Slot) :-
+    once(( plain_test(Open, Slot-_) ; memberchk(limit(Slot, _, _), Limits) )).
+
+slot_counts(Slot, Rules) :-
+    once(( effect_slot(Slot, _) ; member(Rule, Rules), rule_uses(Rule, Slot) )).
+
 %!  prediction_bound(+Rules, +Sign, +Box, -Bound) is det.
 %
 %   Bound is above Sign times the prediction, before the limits on that.
 
 prediction_bound(Rules, Sign, Box, Bound) :-
     theory_form(value_form, Rules, Sign, Box, Centre, Deviations, []),
-    affine_bound(Centre, Deviations, Box, Bound).
+    effects_bound(Centre, Deviations, Sign, Box, Bound).
 
 %!  value_form(+Rule, +Scale, +Box, -Centre)// is det.
 %

@@ -3,6 +3,7 @@
             effect_value/3,             % +Slot, +Entry, -Value
             effect_slot/2,              % ?Slot, ?Kind
             curve_bends/2,              % ?Slot, ?Bends
+            curve_slope/3,              % +Slot, +X, -Slope
             level_effect/3              % ?Position, ?Slot, ?Value
           ]).
 :- use_module(library(apply), [maplist/3]).
@@ -31,9 +32,13 @@
 %
 %   The X-Y points, in order, where the curve bends once its input is held to its limits.
 
+%!  curve_slope(+Slot, +X, -Slope) is semidet.
+%
+%   The slope just after X, which is 0 beyond the curve's limits.
+
 %!  level_effect(?Position, ?Slot, ?Value) is nondet.
 
-:- dynamic effect_value/3, effect_slot/2, curve_bends/2, level_effect/3.
+:- dynamic effect_value/3, effect_slot/2, curve_bends/2, curve_slope/3, level_effect/3.
 
 %!  compile_effects is det.
 
@@ -41,6 +46,7 @@ compile_effects :-
     retractall(effect_value(_, _, _)),
     retractall(effect_slot(_, _)),
     retractall(curve_bends(_, _)),
+    retractall(curve_slope(_, _, _)),
     retractall(level_effect(_, _, _)),
     findall(Limit-Name, laid_effect(_, Name, Limit), Effects),
     keysort(Effects, Ordered),
@@ -61,8 +67,10 @@ compile_named_effect(Name, Limit) :-
 compile_effect(curve(Stated), Name, limit(Slot, Low, High)) :-
     maplist(curve_point(Name), Stated, Points),
     sort(1, @<, Points, Points),
-    segment_search(Points, Held, Value, Search),
-    assert_optimised(effect_value(Slot, Entry, Value), [Held is min(max(Entry, Low), High), Search]),
+    segment_search(Points, value(Value), Held, ValueSearch),
+    assert_optimised(effect_value(Slot, Entry, Value), [Held is min(max(Entry, Low), High), ValueSearch]),
+    segment_search(Points, slope(Slope), Entry, SlopeSearch),
+    assert_optimised(curve_slope(Slot, Entry, Slope), [( Low =< Entry, Entry < High -> SlopeSearch ; Slope = 0.0 )]),
     append([_|Inner], [_], Points),
     findall(X-Y,
             (   (   X = Low
@@ -91,16 +99,20 @@ curve_point(Name, StatedX-StatedY, X-Y) :-
     Y is float(StatedY).
 
 % Search is a goal that finds the segment of X by bisection. The outer segments go on.
-segment_search([X0-Y0, X1-Y1], X, Y, Search) :-
+segment_search([X0-Y0, X1-Y1], Wanted, X, Search) :-
     !,
     Slope is (Y1 - Y0)/(X1 - X0),
-    Search = (Y is Y0 + Slope*(X - X0)).
-segment_search(Points, X, Y, ( X < Knot -> Left ; Right )) :-
+    (   Wanted = value(Y)
+    ->  Search = (Y is Y0 + Slope*(X - X0))
+    ;   Wanted = slope(Own),
+        Search = (Own = Slope)
+    ).
+segment_search(Points, Wanted, X, ( X < Knot -> Left ; Right )) :-
     length(Points, Count),
     Count > 2,
     Half is Count // 2,
     length(Before, Half),
     append(Before, [Knot-Height|After], Points),
     append(Before, [Knot-Height], Lower),
-    segment_search(Lower, X, Y, Left),
-    segment_search([Knot-Height|After], X, Y, Right).
+    segment_search(Lower, Wanted, X, Left),
+    segment_search([Knot-Height|After], Wanted, X, Right).

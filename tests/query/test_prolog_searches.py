@@ -9,31 +9,45 @@ from msgspec.structs import replace
 from theories import COMBINATIONS, column_of_numbers, random_theory, thresholds
 
 from r2hybrid.bridge.terms import atom, number
-from r2hybrid.data.columns import parse_days
+from r2hybrid.data.columns import MICROSECONDS_A_DAY, parse_days
 from r2hybrid.data.schema import Nominal, Numeric
 from r2hybrid.export.prolog import condition_terms
 from r2hybrid.export.prolog_terms import level
 from r2hybrid.query.session import query
 from r2hybrid.theory.lowering import Scope
-from r2hybrid.theory.rules import Model, Rule
+from r2hybrid.theory.rules import Curve, Model, Rule
 
-FIRST_WHOLE_SEED = 28
-SEEDS = range(60)
+SEEDS = [
+    *(("rules", seed) for seed in range(28)),
+    *(("whole rules", seed) for seed in range(28, 60)),
+    *((kind, seed) for kind in ("effects", "whole effects", "days", "hours") for seed in range(12)),
+]
+A_MICROSECOND = 1 / MICROSECONDS_A_DAY
 
 
-def small_theory(seed):
+def small_theory(kind, seed):
     """The seeds run through the combinations, linear or cubic, with or without features."""
     rng = np.random.default_rng(seed)
     degree, n_features = (1, 3)[seed // 4 % 2], (0, 2)[seed // 8 % 2]
     options = {"n_numeric": 2, "n_nominal": 1, "n_rules": 4, "max_degree": degree, "n_features": n_features}
-    theory = random_theory(rng, combination=COMBINATIONS[seed % 4], awkward=seed % 3 == 0, **options)
-    if seed >= FIRST_WHOLE_SEED:
-        columns = (
-            replace(a, is_whole=True, fill=float(round(a.fill))) if isinstance(a, Numeric) and rng.random() < 0.8 else a
-            for a in theory.attributes
-        )
+    options["combination"] = COMBINATIONS[seed % 4]
+    if "effects" in kind:
+        options |= {"effects": True, "combination": "sum", "n_features": 2 * (seed % 2)}
+    if kind in ("days", "hours"):  # few other values, since every day or hour is tried
+        options |= {"effects": True, "calendar": True, "n_numeric": 1 + (kind == "days")}
+        options |= {"combination": "sum"} if seed % 3 else {}
+    theory = random_theory(rng, awkward=seed % 3 == 0, **options)
+    if "whole" in kind:
+        columns = (as_whole(a) if isinstance(a, Numeric) and rng.random() < 0.8 else a for a in theory.attributes)
+        theory = replace(theory, attributes=tuple(columns))
+    if kind == "days":
+        columns = (as_whole(a) if isinstance(a, Numeric) else a for a in theory.attributes)
         theory = replace(theory, attributes=tuple(columns))
     return theory, rng
+
+
+def as_whole(attribute):
+    return replace(attribute, is_whole=True, fill=float(round(attribute.fill)))
 
 
 def whole_columns(theory):
@@ -45,11 +59,16 @@ def assert_possible(theory, rows):
 
 
 def axis(theory, attribute):
-    """What training saw: a fine grid, both sides of each threshold, and missing if that was seen."""
+    """What training saw: a fine grid, each bend, both sides of each threshold and hour, and missing if that was seen."""
     if isinstance(attribute, Nominal):
         return list(attribute.levels)
-    edges, step = np.array(thresholds(theory, attribute.name)), 1e-6 * attribute.spread
+    curves = [effect for effect in theory.rules[0].model.effects if effect.attribute == attribute.name]
+    edges = np.array([*thresholds(theory, attribute.name), *(x for curve in curves for x, _ in curve.points)])
+    step = 1e-6 * attribute.spread
     values = np.unique([*np.linspace(attribute.low, attribute.high, 65), *edges, *(edges + step)])
+    if any(feature.date_part and feature.expression.arguments == (attribute.name,) for feature in theory.features):
+        hours = np.arange(attribute.low * 24, attribute.high * 24 + 1) / 24
+        values = np.unique([*values, *hours, *(hours[1:] - A_MICROSECOND)])
     if attribute.is_whole:  # every value, unless the range is wide
         values = np.unique([*np.floor(values), *np.ceil(values)])
     return [*values, *[np.nan] * attribute.has_missing]
@@ -117,9 +136,9 @@ def changes(theory, origin, rows):
     return pd.DataFrame(costs)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_bounds_are_sound_and_tight(seed):
-    theory, _ = small_theory(seed)
+@pytest.mark.parametrize(("kind", "seed"), SEEDS)
+def test_bounds_are_sound_and_tight(kind, seed):
+    theory, _ = small_theory(kind, seed)
     rows = whole_grid(theory)
     predictions = predict(theory, rows)
     for conditions in [(), *(rule.conditions for rule in theory.rules[2:])]:
@@ -137,16 +156,17 @@ def test_bounds_are_sound_and_tight(seed):
             assert predict(theory, witnesses) == expected
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_counterfactuals_reach_the_goal_and_come_cheapest_first(seed):
-    theory, rng = small_theory(seed)
+@pytest.mark.parametrize(("kind", "seed"), SEEDS)
+def test_counterfactuals_reach_the_goal_and_come_cheapest_first(kind, seed):
+    theory, rng = small_theory(kind, seed)
     everywhere = whole_grid(theory)
     for sign, n_allowed in [(1, 1), (-1, 2), (1, 3), (-1, 3)]:
         origin = everywhere.iloc[rng.integers(len(everywhere))]
         for name in whole_columns(theory)[: rng.integers(2)]:  # a case may hold what training never did
             origin = origin.copy()
             origin[name] += 0.25
-        allowed = [theory.attributes[position].name for position in rng.permutation(3)[:n_allowed]]
+        order = rng.permutation(len(theory.attributes))
+        allowed = [theory.attributes[position].name for position in order[:n_allowed]]
         reachable = {a.name: [v for v in axis(theory, a) if not pd.isna(v)] for a in theory.attributes}
         rows = grid({name: [value, *reachable[name] * (name in allowed)] for name, value in origin.items()})
         predictions = predict(theory, rows)
@@ -184,18 +204,26 @@ def repeats(theory, origin, answer, rows):
 
 
 def rising(theory):
-    """Few random theories are monotone. With two rules, and positive slopes and intercepts, more are."""
+    """Few random theories are monotone. With two rules, and rising slopes and curves, more are."""
 
     def lifted(rule):
         terms = tuple(replace(term, coefficient=abs(term.coefficient)) for term in rule.model.terms)
-        return replace(rule, model=replace(rule.model, intercept=abs(rule.model.intercept), terms=terms))
+        effects = tuple(map(sorted_curve, rule.model.effects))
+        model = replace(rule.model, intercept=abs(rule.model.intercept), terms=terms, effects=effects)
+        return replace(rule, model=model)
+
+    def sorted_curve(effect):
+        if not isinstance(effect, Curve):
+            return effect
+        xs, ys = zip(*effect.points, strict=True)
+        return replace(effect, points=tuple(zip(xs, sorted(ys), strict=True)))
 
     return replace(theory, rules=tuple(map(lifted, theory.rules[:2])))
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_monotonicity_fails_only_without_a_violation(seed):
-    whole, _ = small_theory(seed)
+@pytest.mark.parametrize(("kind", "seed"), SEEDS)
+def test_monotonicity_fails_only_without_a_violation(kind, seed):
+    whole, _ = small_theory(kind, seed)
     for theory in (whole, rising(whole)):
         for attribute in (a for a in theory.attributes if isinstance(a, Numeric)):
             along = [value for value in axis(theory, attribute) if not np.isnan(value)]
@@ -214,9 +242,9 @@ def test_monotonicity_fails_only_without_a_violation(seed):
                 assert wrong * np.diff(predict(theory, pair))[0] > 0
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_rules_overlap_where_a_case_meets_both(seed):
-    theory, _ = small_theory(seed)
+@pytest.mark.parametrize(("kind", "seed"), SEEDS)
+def test_rules_overlap_where_a_case_meets_both(kind, seed):
+    theory, _ = small_theory(kind, seed)
     flags = applies(theory, whole_grid(theory))[: len(theory.rules)]
     seen = {(i + 1, j + 1) for i, j in itertools.permutations(range(len(flags)), 2) if (flags[i] & flags[j]).any()}
     found = {(solution["One"], solution["Other"]) for solution in query(theory, "overlap(One, Other)")}
