@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from r2hybrid.theory.ruleset import RuleSet
 from r2hybrid.theory.text import number_text
 
@@ -10,6 +12,8 @@ _FULL_COST = 2e-4
 """The share of the target's spread that rounding may cost a prediction from the full text."""
 _SCREEN_COST, _SCREEN_SHARE_OF_ERROR = 4e-3, 0.02
 """On screen it may cost this share of the spread, as long as that is small beside the theory's own error."""
+_TINY = 1e-7
+"""Below this a number has too many zeros to count, and gets an exponent."""
 
 
 class Rounding:
@@ -32,7 +36,7 @@ class Rounding:
             rounded = float(f"{value:.{digits}g}")
             if abs(rounded - value) * reach <= self._tolerance:
                 break
-        return number_text(rounded)
+        return np.format_float_positional(rounded) if _TINY <= abs(rounded) < 1 else number_text(rounded)
 
     def amounts(self, values: Sequence[float]) -> list[str]:
         """Signed, and with the same decimals, as befits a table."""
@@ -42,6 +46,6 @@ class Rounding:
             if all(abs(round(value, decimals) - value) <= self._tolerance for value in values):
                 break
         rounded = [round(value, decimals) for value in values]
-        if abs(coarsest) > 6 and (coarsest > 0 or largest >= 1e15):  # too many zeros to count
+        if not _TINY <= largest < 1e15:
             return [f"{'+' * (value > 0)}{number_text(value)}" for value in rounded]
         return [f"{value:+.{max(decimals, 0)}f}" if value else "0" for value in rounded]

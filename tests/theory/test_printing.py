@@ -97,6 +97,20 @@ def test_a_sum_reads_like_a_tariff():
     np.testing.assert_allclose(worked_by_hand(str(CARS), ROWS), CARS.predict(ROWS))
 
 
+@pytest.mark.parametrize(
+    ("scale", "amounts", "slope"),
+    [(1e-2, "+0.042  +0.011  -0.035", "0.00001"), (1e4, "+42000  +11000  -35000", "10"), (1e-9, "+4.2e-09", "1e-12")],
+)
+def test_numbers_are_short_at_any_scale(scale, amounts, slope):
+    curve = Curve("power", tuple((x, scale * y) for x, y in FIRST.effects[1].points))
+    rules = (
+        Rule((), Model(0.0, effects=(curve,)), 9, scale),
+        Rule((), Model(0.0, (replace(BY_WEIGHT[0], coefficient=0.001 * scale),)), 9, scale),
+    )
+    text = str(replace(CARS, target=replace(CARS.target, spread=8 * scale), rules=rules))
+    assert f"adds  {amounts}" in text and f"THEN add {slope} * " in text
+
+
 def known_levels(theory, rows):
     """A reader takes an unseen level for a missing one, and is not misled by case."""
     encoded = zip(theory.inputs, theory.predictor.encode(rows), strict=True)
