@@ -59,7 +59,7 @@ def assert_possible(theory, rows):
 
 
 def axis(theory, attribute):
-    """What training saw: a fine grid, each bend, both sides of each threshold and hour, and missing if that was seen."""
+    """What training saw: a fine grid, each bend, both sides of each threshold and hour, and missing if seen."""
     if isinstance(attribute, Nominal):
         return list(attribute.levels)
     curves = [effect for effect in theory.rules[0].model.effects if effect.attribute == attribute.name]
