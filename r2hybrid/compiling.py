@@ -26,17 +26,20 @@ def _jit(function: Callable[..., Any], **options: Any) -> Any:
     return numba.njit(function, **options)
 
 
-def kernel(function: Function, **options: Any) -> Function:
-    """Compile on first use, release the GIL, and keep the machine code on disk."""
-    dispatcher = _jit(function, **options)
+def kernel(function: Function) -> Function:
+    """Compile on first use, release the GIL, and keep the machine code on disk.
+
+    No kernel may use numba's `fastmath`. Each caller optimises its own copy of a kernel, and would order the sums
+    one way from fresh code and another from cached code. A sum that needs vector instructions uses `lanes`.
+    """
+    dispatcher = _jit(function)
     with suppress(RuntimeError):  # neither the installation nor the user's cache folder can be written
         dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
 
 
-def reordering_kernel(function: Function) -> Function:
-    """A kernel whose sums may be added up in any order, so that they use vector instructions."""
-    return kernel(function, fastmath={"reassoc", "nsz"})
+reordering_kernel = kernel
+"""Its sums keep their order too."""
 
 
 def helper(function: Function) -> Function:

@@ -109,3 +109,26 @@ def test_the_notice_says_when_nothing_can_be_kept(installed):
     (installed.root / "home").touch()
     result, notice = installed.run()
     assert result == 21 and "Every run will" in notice
+
+
+def test_fresh_and_cached_kernels_give_the_same_digits(tmp_path):
+    code = """
+import numpy as np
+import numba
+from r2hybrid.fitting import ridge
+
+@numba.njit
+def enter_all(system):
+    for slot in range(len(system.gram)):
+        ridge.enter(system, slot, slot + 1)
+
+system = ridge.empty_system(61)
+system.gram[:] = np.tril(np.random.default_rng(0).random((61, 61)) + 61 * np.eye(61))
+enter_all(system)
+print(system.inverse.tobytes().hex())
+"""
+    script = tmp_path / "script.py"
+    script.write_text(code)
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    fresh, cached = (subprocess.check_output([sys.executable, script], env=variables) for _ in range(2))
+    assert len({fresh, cached}) == 1

@@ -1,5 +1,6 @@
 :- use_module(library(plunit)).
 :- use_module('../../prolog/search/r2_covering').
+:- use_module('../../prolog/search/r2_covering_prices').
 :- use_module(toy_table).
 
 :- begin_tests(covering).
@@ -7,6 +8,7 @@
 :- dynamic covered/1.
 
 % Its lattice has only constants.
+evaluator(use_prices(_), done).
 evaluator(models(Conditions), rows(Count, New, evidence(Count, Count), [model(constant, 1, Mad)])) :-
     rows(Conditions, Rows),
     length(Rows, Count),
@@ -44,7 +46,7 @@ evaluator(widenings(Conditions, _), Widenings) :-
 
 learned(Options, Sorted) :-
     retractall(covered(_)),
-    once(learn(evaluator, Options, learned(Rules, constant))),
+    once(learn(evaluator, [rows(100), columns(2), min_rows(10)|Options], learned(Rules, constant))),
     findall(Conditions, member(rule(Conditions, _), Rules), All),
     msort(All, Sorted).
 
@@ -68,8 +70,18 @@ test(known_rule_stays, true(memberchk([x =< 1], Rules))) :-
 test(quality, true(abs(Q - 0.7) < 1.0e-12)) :-
     quality(0.5, 0.2, 0.6, Q).
 test(terms_must_pay, Kind == constant) :-
-    best_model(evidence(20, 20), [model(constant, 1, 1.0), model(linear, 5, 0.8)], model(Kind, _, _)).
+    best_model(20, [model(constant, 1, 1.0), model(linear, 5, 0.8)], model(Kind, _, _)).
 test(terms_that_pay, Kind == linear) :-
-    best_model(evidence(200, 200), [model(constant, 1, 1.0), model(linear, 5, 0.8)], model(Kind, _, _)).
+    best_model(200, [model(constant, 1, 1.0), model(linear, 5, 0.8)], model(Kind, _, _)).
+test(a_term_needs_two_rows, Kind == constant) :-
+    best_model(9, [model(constant, 1, 1.0), model(linear, 5, 0.0)], model(Kind, _, _)).
+test(cut_terms, Terms =:= 5.45) :-
+    cut_terms(100, 10, Terms).
+test(a_widening_may_cost_a_cut) :-
+    widening_pays(5, added(100, 10.4, 10.0)),
+    \+ widening_pays(5, added(100, 10.6, 10.0)).
+test(few_rows_excuse_a_quarter_at_most) :-
+    widening_pays(5, added(4, 12.4, 10.0)),
+    \+ widening_pays(5, added(4, 12.6, 10.0)).
 
 :- end_tests(covering).

@@ -1,17 +1,29 @@
 """Least squares on the rows of one region, with forward selection of terms."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from r2hybrid.compiling import helper, kernel, reordering_kernel
+from r2hybrid.compiling import helper, kernel
 from r2hybrid.data.schema import Floats
+from r2hybrid.fitting.kernels.lanes import WIDTH, load, spread, total
 from r2hybrid.fitting.kernels.rowsets import Rows
 from r2hybrid.fitting.sample import Ints
 from r2hybrid.fitting.terms import Terms, term_at, value_at
 
+Selection = tuple[Ints, Floats]
+"""The positions of the terms chosen, in order, and their coefficients."""
+
 MAX_SLOPES = 128
+"""A model chooses among so many inputs at most, so that a wide table costs little more than a narrow one."""
 _EXACT = 1e-14
 """A fit is exact once it leaves this share of the target's variance."""
 _LOOK_AHEAD = 2
+"""Selection runs so many steps past its best point, since terms may pay only together."""
+_TIE = 1e-9
+"""Of terms whose gains differ by less than this share, the first wins, so that rounding does not decide."""
+_ZERO = 1e-20
+"""A smaller squared norm is what centring left of a constant."""
 _HANDFUL, _HANDFUL_SHARE = 10, 0.02
 """A term rests on a handful of rows if on fewer than a rule may, and these are a small share of its rule's."""
 
@@ -39,17 +51,25 @@ def rests_on_handful(squares: float, fourth_powers: float, n_rows: int) -> bool:
     return squares * squares < min(_HANDFUL, _HANDFUL_SHARE * n_rows) * fourth_powers
 
 
-@reordering_kernel
+@kernel
 def dot(first: Floats, second: Floats) -> float:
-    total = 0.0
-    for i in range(len(first)):
-        total += first[i] * second[i]
-    return total
+    """sum(first * second) of contiguous vectors, added up in the same order on every processor and in every run."""
+    in_lanes = len(first) - len(first) % WIDTH
+    sums = spread(0.0)
+    for i in range(0, in_lanes, WIDTH):
+        sums = sums + load(first, i) * load(second, i)
+    result = total(sums)
+    for i in range(in_lanes, len(first)):
+        result += first[i] * second[i]
+    return result
 
 
 @kernel
 def tabulate(inputs: Floats, rows: Rows, roots: Floats, terms: Terms) -> tuple[Floats, Floats]:
-    """Terms on the rows, less their weighted means and times the `roots` of the weights; and those means."""
+    """columns[t] = roots * (term t - its weighted mean), shape (terms, rows); and those means.
+
+    `roots` are the square roots of the rows' weights, so plain least squares on these columns is weighted.
+    """
     count = len(terms.factors)
     columns = np.empty((count, len(rows)))
     means = np.empty(count)
@@ -66,70 +86,112 @@ def tabulate(inputs: Floats, rows: Rows, roots: Floats, terms: Terms) -> tuple[F
     return columns, means
 
 
-@helper
-def _best_term(novelty: Floats, moments: Floats, needed: Floats, prices: Floats, noise: float) -> int:
-    best, best_profit = -1, -np.inf
-    for k in range(len(needed)):
-        if novelty[k] > needed[k]:
-            gain = moments[k] ** 2 / novelty[k]
-            if gain * (1 - 1e-9) - prices[k] * noise > best_profit:  # rounding must not decide between equals
-                best, best_profit = k, gain - prices[k] * noise
-    return best
+class _Path(NamedTuple):
+    """A Cholesky factorisation of the Gram matrix X'X, which grows by one chosen column at each step."""
+
+    chosen: Ints
+    factor: Floats
+    """Shape (steps, columns): each column's part along the unit vector that a step added."""
+    target_parts: Floats
+    """The target's part along that vector. Its square is the step's gain."""
+    new_norms: Floats
+    """For each column, the squared norm of what the chosen ones leave of it."""
+    new_moments: Floats
+    """For each column, the product of that remainder and the target."""
 
 
 @kernel
 def select(
     columns: Floats, target: Floats, prices: Floats, least_new: Floats, most: int, shrinkage: float
-) -> tuple[Ints, Floats]:
-    """Forward selection of up to `most` centred columns. Returns those chosen, in order, and their coefficients.
+) -> Selection:
+    """Forward selection of up to `most` centred columns, shape (columns, rows), for a centred target.
 
-    Column k is passed over unless the share `least_new[k]` of its variance is new.
-    A term pays if it lowers rows * log(error) by its price. The path runs a little past its best point, since terms
-    may pay only together. Each step is shrunk by `shrinkage` times the share of its gain that noise would give.
+    Column k is passed over unless the share `least_new[k]` of its variance is new. It pays if
+
+        (rows - terms) * ln(squared error before / squared error after) >= prices[k]
+
+    `sweep` would need the whole Gram matrix. This computes only the rows of the few columns that it chooses, and
+    so is twice as fast on 40 columns and six times on 128.
     """
-    count, n = columns.shape
+    count, n_rows = columns.shape
     most = max(0, min(most, count))
-    needed, novelty, moments = np.empty(count), np.empty(count), np.empty(count)
+    path = _Path(np.empty(most, np.int64), np.empty((most, count)), np.empty(most), np.empty(count), np.empty(count))
+    least_norms = np.empty(count)
     for k in range(count):
-        novelty[k], moments[k] = dot(columns[k], columns[k]), dot(columns[k], target)
-        needed[k] = least_new[k] * novelty[k] + 1e-20
+        path.new_norms[k] = dot(columns[k], columns[k])
+        path.new_moments[k] = dot(columns[k], target)
+        least_norms[k] = least_new[k] * path.new_norms[k] + _ZERO
     error = dot(target, target)
-    floor, chosen, steps, triangle = (
-        _EXACT * max(error, n),
-        np.empty(most, np.int64),
-        np.empty(most),
-        np.empty((most, count)),
-    )
-    profit, best_profit, best_count, best_error = 0.0, 0.0, 0, error
+    least_error = _EXACT * max(error, n_rows)
+    profit = 0.0
+    best_profit = 0.0
+    best_size = 0
+    best_error = error
     for step in range(most):
-        best = _best_term(novelty, moments, needed, prices, error / n)
-        if best < 0 or error <= floor or step > best_count + _LOOK_AHEAD:
+        k = _most_profitable(path, least_norms, prices, error / n_rows)
+        if k < 0 or error <= least_error or step > best_size + _LOOK_AHEAD:
             break
-        pivot, row = np.sqrt(novelty[best]), triangle[step]
-        chosen[step], steps[step] = best, moments[best] / pivot
-        for k in range(count):
-            product = dot(columns[k], columns[best])
-            for earlier in range(step):
-                product -= triangle[earlier, k] * triangle[earlier, best]
-            row[k] = product / pivot
-            novelty[k] -= row[k] ** 2
-            moments[k] -= row[k] * steps[step]
-        novelty[best], left = 0.0, max(error - steps[step] ** 2, floor)
-        profit, error = profit + (n - step - 2) * np.log(error / left) - prices[best], left
+        _take(path, step, columns, k)
+        error_after = max(error - path.target_parts[step] ** 2, least_error)
+        n_terms = step + 2  # with the intercept
+        profit = profit + (n_rows - n_terms) * np.log(error / error_after) - prices[k]
+        error = error_after
         if profit >= best_profit:
-            best_profit, best_count, best_error = profit, step + 1, error
-    noise, coefficients = best_error / max(n - best_count - 1, 1), np.empty(best_count)
-    for step in range(best_count - 1, -1, -1):
-        value = steps[step] ** 3 / (steps[step] ** 2 + shrinkage * noise + 1e-300)
-        for later in range(step + 1, best_count):
-            value -= triangle[step, chosen[later]] * coefficients[later]
-        coefficients[step] = value / triangle[step, chosen[step]]
-    return chosen[:best_count], coefficients
+            best_profit = profit
+            best_size = step + 1
+            best_error = error
+    noise = best_error / max(n_rows - best_size - 1, 1)
+    return path.chosen[:best_size], _coefficients(path, best_size, shrinkage * noise)
+
+
+@helper
+def _most_profitable(path: _Path, least_norms: Floats, prices: Floats, noise: float) -> int:
+    """The column with the highest moment² / norm - price * noise, or -1 if none is new enough."""
+    best = -1
+    best_profit = -np.inf
+    for k in range(len(prices)):
+        if path.new_norms[k] > least_norms[k]:
+            gain = path.new_moments[k] ** 2 / path.new_norms[k]
+            if gain * (1 - _TIE) - prices[k] * noise > best_profit:
+                best = k
+                best_profit = gain - prices[k] * noise
+    return best
+
+
+@helper
+def _take(path: _Path, step: int, columns: Floats, chosen: int) -> None:
+    """Add the factor's row for the chosen column, and take its direction out of every other column."""
+    chosen_columns, factor, target_parts, new_norms, new_moments = path
+    length = np.sqrt(new_norms[chosen])
+    chosen_columns[step] = chosen
+    target_parts[step] = new_moments[chosen] / length
+    for k in range(len(columns)):
+        product = dot(columns[k], columns[chosen])
+        for earlier in range(step):
+            product -= factor[earlier, k] * factor[earlier, chosen]
+        part = product / length
+        factor[step, k] = part
+        new_norms[k] -= part**2
+        new_moments[k] -= part * target_parts[step]
+    new_norms[chosen] = 0.0
+
+
+@helper
+def _coefficients(path: _Path, size: int, chance_gain: float) -> Floats:
+    """Back substitution over the first `size` steps, each shrunk by gain / (gain + chance_gain)."""
+    coefficients = np.empty(size)
+    for step in range(size - 1, -1, -1):
+        part = path.target_parts[step]
+        value = part**3 / (part**2 + chance_gain) if part else 0.0
+        for later in range(step + 1, size):
+            value -= path.factor[step, path.chosen[later]] * coefficients[later]
+        coefficients[step] = value / path.factor[step, path.chosen[step]]
+    return coefficients
 
 
 @kernel
 def residuals_of(inputs: Floats, rows: Rows, target: Floats, terms: Terms, coefficients: Floats) -> Floats:
-    """The target less a model, on the rows."""
+    """target - sum(coefficients[t] * term t), with an entry for each of the rows."""
     residuals = np.empty(len(rows))
     for i in range(len(rows)):
         residuals[i] = target[rows[i]]

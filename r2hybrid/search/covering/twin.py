@@ -1,46 +1,231 @@
 """The covering search in Python, for `engine="numeric"`.
 
-It is the twin of prolog/search/r2_covering.pl, which explains it. It asks the same evaluator the same questions, and
-does its arithmetic in the same order, so both learn the same theory.
+It is the twin of r2_covering.pl, r2_drafting.pl and r2_widening.pl in prolog/search/, which explain it. It asks the
+same evaluator the same questions, and does its arithmetic in the same order, so both learn the same theory. It lacks
+only what a background file needs.
 """
 
 import heapq
 import itertools
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
+from r2hybrid.bridge.terms import Term
 from r2hybrid.fitting.sample import Cut
+from r2hybrid.search.covering import twin_prices as prices
+from r2hybrid.search.covering.twin_prices import Model
+from r2hybrid.search.questions import Answerer, Conditions
 
-Conditions = list[Cut]
 Rule = tuple[str, Conditions, str]
+"""("rule", conditions, kind of model), as Prolog answers."""
 
 
-class _Model(NamedTuple):
-    kind: str
-    terms: float
-    mad: float
-
-
-class _Side(NamedTuple):
+class _Region(NamedTuple):
     conditions: Conditions
     rows: int
-    new: int
+    uncovered: int
     weight: float
-    effective: float
-    model: _Model
+    effective_rows: float
+    model: Model
+
+    @property
+    def rule(self) -> Rule:
+        return "rule", self.conditions, self.model.kind
 
 
-def _side(conditions: Conditions, description: Any) -> _Side:
-    _, rows, new, (_, weight, effective), models = description
-    best, *others = (_Model(*model[1:]) for model in models)
-    for model in others:
-        if effective >= 2 * model.terms and _raised(model, effective) < _raised(best, effective):
-            best = model
-    return _Side(conditions, rows, new, weight, effective, best)
+class _Draft(NamedTuple):
+    region: _Region
+    mad_share: float
+    quality: float
+    remainders: list[_Region]
+    """Newest first."""
 
 
-def _raised(model: _Model, rows: float) -> float:
-    return model.mad * (rows + model.terms) / (rows - model.terms)
+class _Split(NamedTuple):
+    kept: _Region
+    left: _Region
+    freedom: int
+
+
+def learn(ask: Answerer, options: dict[str, Term]) -> tuple[str, list[Rule], str]:
+    return _Search(ask, options).learn()
+
+
+class _Search:
+    def __init__(self, ask: Answerer, options: dict[str, Term]) -> None:
+        self._ask = ask
+        self._weight = options["weight"]
+        self._measure = options["measure"]
+        self._coverage = options["coverage"]
+        self._min_rows = options["min_rows"]
+        self._is_traced = options["trace"] == "true"
+        self._cut_terms = prices.cut_terms(options["rows"], options["columns"])
+        self._levels = {column: levels for _, column, levels in options["levels"]}
+        self._agenda: list[tuple[int, int, _Region]] = []
+        self._serials = itertools.count()
+
+    # r2_covering.pl
+
+    def learn(self) -> tuple[str, list[Rule], str]:
+        self._ask(("use_prices", prices.EVALUATOR_PRICES))
+        whole = self._described([])
+        self._schedule(whole)
+        uncovered = whole.rows
+        spare = whole.rows - self._coverage * whole.rows + 1.0e-9
+        rules: list[Rule] = []
+        while uncovered > spare and (region := self._next_region()):
+            self._trace("region", region.conditions, region.rows, region.uncovered)
+            if region.rows >= self._min_rows or not region.conditions:
+                draft = self._specialised(region)
+                rules.append(draft.region.rule)
+                uncovered = self._cover(draft.region)
+                self._follow_up(region.conditions, draft)
+        if self._measure == "both":
+            for rule in rules:
+                rules = self._widened(rule, rules)
+        return "learned", rules, whole.model.kind
+
+    def _cover(self, region: _Region) -> int:
+        uncovered: int = self._ask(("cover", region.conditions, region.model.kind))
+        self._trace("learned", region.conditions, region.model.kind, uncovered)
+        return uncovered
+
+    def _follow_up(self, start: Conditions, draft: _Draft) -> None:
+        if self._measure == "both":
+            for remainder in draft.remainders:
+                self._schedule(remainder)
+            return
+        for cut in reversed(draft.region.conditions):
+            self._open([self._negation(cut)])
+        if start:
+            self._open(start)
+
+    def _open(self, conditions: Conditions) -> None:
+        if self._ask(("uncovered", conditions)):
+            self._schedule(self._described(conditions))
+
+    def _schedule(self, region: _Region) -> None:
+        if region.uncovered:
+            heapq.heappush(self._agenda, (-region.uncovered, next(self._serials), region))
+
+    def _next_region(self) -> _Region | None:
+        while self._agenda:
+            *_, first = heapq.heappop(self._agenda)
+            uncovered = self._ask(("uncovered", first.conditions)) if self._measure == "own" else first.uncovered
+            if uncovered == first.uncovered:
+                return first
+            self._schedule(first._replace(uncovered=uncovered))
+        return None
+
+    # r2_drafting.pl
+
+    def _specialised(self, region: _Region) -> _Draft:
+        draft = _Draft(region, 1.0, prices.quality(self._weight, 1.0, 1.0), [])
+        while True:
+            best = draft
+            for split in self._splits(region.rows, draft):
+                candidate = self._narrowed(region.rows, draft, split)
+                if candidate and candidate.quality > best.quality:
+                    best = candidate
+            if best is draft:
+                return draft
+            draft = best
+
+    def _splits(self, first_rows: int, draft: _Draft) -> Iterator[_Split]:
+        whole = draft.region
+        if whole.model.mad <= 0 or self._weight <= 0 or whole.rows < 2 * self._min_rows:
+            return
+        slope = (1 - self._weight) * whole.rows / (self._weight * first_rows * draft.mad_share)
+        question = ("cuts", whole.conditions, whole.model.kind, prices.WIDTHS[self._measure], self._measure, slope)
+        for _, cut, freedom, inside_rows, outside_rows in self._ask(question):
+            inside = _region_of(_restricted(whole.conditions, cut), inside_rows)
+            outside = _region_of(_restricted(whole.conditions, self._negation(cut)), outside_rows)
+            yield _Split(inside, outside, freedom)
+            yield _Split(outside, inside, freedom)
+
+    def _narrowed(self, first_rows: int, draft: _Draft, split: _Split) -> _Draft | None:
+        kept = split.kept
+        ratio = self._mad_ratio(draft.region, split) if kept.uncovered else None
+        if ratio is None:
+            return None
+        mad_share = draft.mad_share * ratio
+        quality = prices.quality(self._weight, mad_share, kept.rows / first_rows)
+        self._trace("candidate", kept.conditions, kept.rows, ("model", *kept.model), quality)
+        return _Draft(kept, mad_share, quality, [split.left, *draft.remainders])
+
+    def _mad_ratio(self, whole: _Region, split: _Split) -> float | None:
+        kept, left, freedom = split
+        if self._measure == "own":
+            return kept.model.mad / whole.model.mad
+        terms = kept.model.terms + left.model.terms + (self._cut_terms + freedom)
+        if terms >= whole.effective_rows:
+            return None
+        mad = (kept.weight * kept.model.mad + left.weight * left.model.mad) / whole.weight
+        after = prices.expected_mad(Model("both", terms, mad), whole.effective_rows)
+        return after / prices.expected_mad(whole.model, whole.effective_rows)
+
+    # r2_widening.pl
+
+    def _widened(self, rule: Rule, rules: list[Rule]) -> list[Rule]:
+        fewer = self._without_needless_condition(rule) if rule in rules else None
+        if fewer is None:
+            return rules
+        wider = self._described(fewer).rule
+        self._trace("widened", rule[1], fewer)
+        kept = [other for other in rules if other == rule or not _subsumes(fewer, other[1])]
+        kept[kept.index(rule)] = wider
+        return self._widened(wider, kept)
+
+    def _without_needless_condition(self, rule: Rule) -> Conditions | None:
+        _, conditions, kind = rule
+        if not conditions:
+            return None
+        for condition, added in zip(conditions, self._ask(("widenings", conditions, kind)), strict=True):
+            if prices.widening_pays(self._cut_terms, *added[1:]):
+                return [other for other in conditions if other != condition]
+        return None
+
+    # r2_covering_state.pl and r2_conditions.pl
+
+    def _described(self, conditions: Conditions) -> _Region:
+        return _region_of(conditions, self._ask(("models", conditions)))
+
+    def _trace(self, *event: Term) -> None:
+        if self._is_traced:
+            self._ask(("trace", event))
+
+    def _negation(self, cut: Cut) -> Cut:
+        operator, column, operand = cut
+        if operator == "in":
+            return "in", column, sorted(set(self._levels[column]).difference(operand))
+        return ">" if operator == "=<" else "=<", column, operand
+
+
+def _region_of(conditions: Conditions, description: Term) -> _Region:
+    _, rows, uncovered, (_, weight, effective_rows), models = description
+    model = prices.best_model(effective_rows, [Model(*model[1:]) for model in models])
+    return _Region(conditions, rows, uncovered, weight, effective_rows, model)
+
+
+def _restricted(conditions: Conditions, cut: Cut) -> Conditions:
+    """The evaluator's cuts always split the rows, so a new bound is tighter than an old one of its kind."""
+    operator, column, operand = cut
+    others = []
+    for old in conditions:
+        if old[:2] != (operator, column):
+            others.append(old)
+        elif operator == "in":
+            operand = sorted(set(operand).intersection(old[2]))
+    return sorted([*others, (operator, column, operand)], key=_place_in_normal_form)
+
+
+def _place_in_normal_form(cut: Cut) -> tuple[int, bool]:
+    operator, column, _ = cut
+    return column, operator == "=<"
+
+
+def _subsumes(general: Conditions, specific: Conditions) -> bool:
+    return all(any(_implies(stricter, condition) for stricter in specific) for condition in general)
 
 
 def _implies(first: Cut, second: Cut) -> bool:
@@ -49,115 +234,3 @@ def _implies(first: Cut, second: Cut) -> bool:
     if first[0] == "in":
         return set(first[2]) <= set(second[2])
     return bool(first[2] >= second[2] if first[0] == ">" else first[2] <= second[2])
-
-
-def _restricted(conditions: Conditions, cut: Cut) -> Conditions:
-    """The evaluator's cuts always split the rows, so they tighten a condition of their kind."""
-    for old in conditions:
-        if old[:2] == cut[:2] == ("in", cut[1]):
-            cut = ("in", cut[1], [level for level in cut[2] if level in old[2]])
-    return sorted([*(old for old in conditions if old[:2] != cut[:2]), cut], key=lambda c: (c[1], c[0] == "=<"))
-
-
-class _Search:
-    def __init__(self, ask: Callable[[Any], Any], options: dict[str, Any]) -> None:
-        self._ask, self._options = ask, options
-        self._weight, self._measure, self._cut_terms = options["weight"], options["measure"], options["cut_terms"]
-        self._levels = {column: levels for _, column, levels in options["levels"]}
-        self._agenda: list[tuple[int, int, Conditions]] = []
-        self._serials = itertools.count()
-
-    def learn(self) -> tuple[str, list[Rule], str]:
-        whole = self._described([])
-        uncovered, spare = whole.rows, whole.rows - self._options["coverage"] * whole.rows + 1.0e-9
-        rules: list[Rule] = []
-        self._schedule([])
-        while uncovered > spare and (region := self._next_region()) is not None:
-            start = self._described(region)
-            self._trace("region", region, start.rows, start.new)
-            if start.rows < self._options["min_rows"] and region:
-                continue
-            (conditions, *_, model), remainders = self._specialised(start)
-            uncovered = self._ask(("cover", conditions, model.kind))
-            self._trace("learned", conditions, model.kind, uncovered)
-            rules.append(("rule", conditions, model.kind))
-            negations = [[self._negation(cut)] for cut in conditions]
-            for opened in reversed(remainders if self._measure == "both" else negations):
-                self._schedule(opened)
-            if self._measure == "own" and region:
-                self._schedule(region)
-        for rule in rules if self._measure == "both" else []:
-            rules = self._generalised(rule, rules)
-        return "learned", rules, whole.model.kind
-
-    def _described(self, conditions: Conditions) -> _Side:
-        return _side(conditions, self._ask(("models", conditions)))
-
-    def _trace(self, *event: Any) -> None:
-        if self._options["trace"] == "true":
-            self._ask(("trace", event))
-
-    def _negation(self, cut: Cut) -> Cut:
-        operator, column, operand = cut
-        if operator == "in":
-            return "in", column, [level for level in self._levels[column] if level not in operand]
-        return ">" if operator == "=<" else "=<", column, operand
-
-    def _schedule(self, region: Conditions) -> None:
-        if count := self._ask(("uncovered", region)):
-            heapq.heappush(self._agenda, (-count, next(self._serials), region))
-
-    def _next_region(self) -> Conditions | None:
-        while self._agenda:
-            priority, _, region = heapq.heappop(self._agenda)
-            if self._ask(("uncovered", region)) == -priority:
-                return region
-            self._schedule(region)
-        return None
-
-    def _specialised(self, start: _Side) -> tuple[_Side, list[Conditions]]:
-        weight, draft, mad_share, remainders = self._weight, start, 1.0, []
-        while draft.model.mad > 0 and weight > 0:
-            best, best_quality = None, weight * (1 - mad_share) + (1 - weight) * (draft.rows / start.rows)
-            slope = (1 - weight) * draft.rows / (weight * start.rows * mad_share)
-            for side, other, ratio in self._candidates(draft, slope):
-                quality = weight * (1 - mad_share * ratio) + (1 - weight) * (side.rows / start.rows)
-                self._trace("candidate", side.conditions, side.rows, ("model", *side.model), quality)
-                if quality > best_quality:
-                    best, best_quality = (side, mad_share * ratio, other.conditions), quality
-            if best is None:
-                break
-            draft, mad_share, remainder = best
-            remainders.append(remainder)
-        return draft, remainders
-
-    def _candidates(self, draft: _Side, slope: float) -> Iterator[tuple[_Side, _Side, float]]:
-        question = ("cuts", draft.conditions, draft.model.kind, self._options["width"], self._measure, slope)
-        for _, cut, freedom, inside, outside in self._ask(question):
-            one = _side(_restricted(draft.conditions, cut), inside)
-            another = _side(_restricted(draft.conditions, self._negation(cut)), outside)
-            for side, other in ((one, another), (another, one)):
-                terms = side.model.terms + other.model.terms + (self._cut_terms + freedom)
-                if side.new and self._measure == "own":
-                    yield side, other, side.model.mad / draft.model.mad
-                elif side.new and terms < draft.effective:
-                    mad = (side.weight * side.model.mad + other.weight * other.model.mad) / draft.weight
-                    both = _Model("both", terms, mad)
-                    yield side, other, _raised(both, draft.effective) / _raised(draft.model, draft.effective)
-
-    def _generalised(self, rule: Rule, rules: list[Rule]) -> list[Rule]:
-        _, conditions, kind = rule
-        if rule not in rules or not conditions:
-            return rules
-        for cut, (_, rows, own, present) in zip(conditions, self._ask(("widenings", conditions, kind)), strict=True):
-            if own * rows <= present * (rows + min(self._cut_terms, rows / 4)):
-                rest = [other for other in conditions if other != cut]
-                wider = ("rule", rest, self._described(rest).model.kind)
-                self._trace("widened", conditions, rest)
-                kept = [r for r in rules if r == rule or not all(any(_implies(s, c) for s in r[1]) for c in rest)]
-                return self._generalised(wider, [wider if r == rule else r for r in kept])
-        return rules
-
-
-def learn(ask: Callable[[Any], Any], options: dict[str, Any]) -> tuple[str, list[Rule], str]:
-    return _Search(ask, options).learn()
