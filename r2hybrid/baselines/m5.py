@@ -10,6 +10,8 @@ from r2hybrid.data.schema import Attribute, Floats, Nominal
 from r2hybrid.theory.decimals import simplest_between
 
 LEAVES = {"simplified": kernels.SIMPLIFIED, "full": kernels.FULL, "mean": kernels.MEAN}
+_EVERY_CUT_UP_TO, _FEW_CUTS = 250, 32
+"""Each cut of the levels is a column of its own, so a column with more levels than the first offers only the second."""
 
 
 def learn_tree(
@@ -52,8 +54,9 @@ def _inputs(attributes: Sequence[Attribute], matrix: Floats, y: Floats) -> Itera
             yield Input(position, attribute)
             continue
         codes = matrix[position].astype(np.intp)
-        ranked = np.argsort(np.bincount(codes, y) / np.bincount(codes), kind="stable").tolist()
-        yield from (Input(position, attribute, tuple(ranked[cut:])) for cut in range(1, len(ranked)))
+        ranked = np.argsort(np.bincount(codes, y) / np.maximum(np.bincount(codes), 1), kind="stable").tolist()
+        step = 1 if len(ranked) <= _EVERY_CUT_UP_TO else len(ranked) // _FEW_CUTS
+        yield from (Input(position, attribute, tuple(ranked[cut:])) for cut in range(step, len(ranked), step))
 
 
 def _threshold(tested: Input, below: float, above: float) -> float:

@@ -23,8 +23,9 @@ class Input(NamedTuple):
         attribute, name = self.attribute, self.attribute.name
         if not isinstance(attribute, Nominal):
             return Interval(name, up_to=threshold), Interval(name, above=threshold)
-        inside = tuple(attribute.levels[position] for position in sorted(self.levels))
-        return OneOf(name, tuple(level for level in attribute.levels if level not in inside)), OneOf(name, inside)
+        chosen = set(self.levels)
+        outside = tuple(level for position, level in enumerate(attribute.levels) if position not in chosen)
+        return OneOf(name, outside), OneOf(name, tuple(attribute.levels[position] for position in sorted(chosen)))
 
     def text(self, condition: Condition) -> str:
         return condition_text(condition, {self.attribute.name: self.attribute})

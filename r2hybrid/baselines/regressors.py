@@ -16,6 +16,9 @@ from r2hybrid.estimators.tables import TableRegressor
 
 Rival = TypeVar("Rival", bound="_Baseline")
 
+_MAX_INDICATORS = 250
+"""Each level takes a column of numbers, so only a column's commonest levels get one."""
+
 
 class _Baseline(TableRegressor):
     """A missing number counts as its column's mean. Levels are read as the rule learners read them."""
@@ -77,7 +80,7 @@ class _Borrowed(_Baseline):
         self._inputs = [
             Input(position, attribute, levels)
             for position, attribute in enumerate(attributes)
-            for levels in ([(k,) for k in range(len(attribute.levels))] if isinstance(attribute, Nominal) else [()])
+            for levels in (_indicators(matrix[position]) if isinstance(attribute, Nominal) else [()])
         ]
         self.estimator_ = self._estimator().fit(self._scaled(matrix), y)
 
@@ -111,6 +114,11 @@ class NearestRegressor(_Borrowed):
 
     def _estimator(self) -> Any:
         return KNeighborsRegressor(n_neighbors=1)
+
+
+def _indicators(levels: Floats) -> list[tuple[int, ...]]:
+    commonest = np.argsort(-np.bincount(levels.astype(np.intp)), kind="stable")[:_MAX_INDICATORS]
+    return [(level,) for level in sorted(commonest.tolist())]
 
 
 def _filled_by_mean(attribute: Attribute, values: Floats) -> Attribute:
