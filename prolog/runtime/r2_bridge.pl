@@ -57,10 +57,12 @@ obey(create(Run, Module, Goal), created(Run)) :-
     engine_create(Outcome, outcome(Module:Goal, Outcome), Engine),
     assertz(engine_of(Run, Engine)).
 obey(start(Run), Event) :-
-    once(engine_of(Run, Engine)),
+    engine_of(Run, Engine),
+    !,
     engine_next(Engine, Event).
 obey(answer(Run, Answer), Event) :-
-    once(engine_of(Run, Engine)),
+    engine_of(Run, Engine),
+    !,
     engine_post(Engine, Answer, Event).
 obey(stop(Run), stopped) :-
     forall(retract(engine_of(Run, Engine)), engine_destroy(Engine)).
@@ -90,7 +92,7 @@ outcome(Module:Goal, Outcome) :-
 %   program may have changed them. Setting one changes only this engine.
 
 usual_flags :-
-    forall(usual_flag(Flag, Usual), ensure_flag(Flag, Usual)).
+    forall(( usual_flag(Flag, Usual), \+ current_prolog_flag(Flag, Usual) ), ensure_flag(Flag, Usual)).
 
 ensure_flag(Flag, Wanted) :-
     (   current_prolog_flag(Flag, Value),

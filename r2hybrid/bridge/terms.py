@@ -5,10 +5,13 @@ A number is an int or a finite float, an atom is a str, a list is a list, and th
 `atom` and `number` write the same for people to read, as in an exported theory.
 """
 
-import math
 import re
+from collections.abc import Sequence
 from functools import lru_cache
+from math import isfinite
 from typing import Any
+
+import msgspec
 
 from r2hybrid.errors import PrologError
 
@@ -33,23 +36,35 @@ _END = r"(?:,(?![\])]|\Z)|(?=[\])]|\Z))"
 _TOKEN = re.compile(rf"(?:{_NUMBER}|[\])]){_END}|\[|(?:{_ATOM})(?:\((?!\))|{_END})")
 """A token takes the comma after it, so that a text is well formed if its tokens cover it and its brackets match."""
 _VALUE, _OPEN, _CLOSE = range(3)
+_shortest_digits = msgspec.json.Encoder().encode
+"""As exact as `repr`, and several times as fast."""
 _LETTERS = {"a": "\a", "b": "\b", "e": "\x1b", "f": "\f", "n": "\n", "r": "\r", "s": " ", "t": "\t", "v": "\v"}
 
 
 def encode(term: Term) -> str:
     """ASCII text that Prolog reads as this term."""
-    kind = type(term)
-    if kind is int:
-        return repr(term)
-    if kind is float and term - term == 0:
-        return _real(term) if term else repr(term)  # a cache would take -0.0 for 0.0
-    if kind is tuple and len(term) > 1 and isinstance(term[0], str):
-        return f"{_in_ascii(term[0])}({','.join(map(encode, term[1:]))})"
-    if kind is list:
-        return f"[{','.join(map(encode, term))}]"
-    if isinstance(term, str):
-        return _in_ascii(term)
-    raise PrologError(f"{term!r} cannot be sent to Prolog.")
+    return _joined((term,))
+
+
+def _joined(terms: Sequence[Term]) -> str:
+    """The terms, with commas between them. Most are numbers and atoms, which take no call of their own."""
+    texts = []
+    for term in terms:
+        kind = type(term)
+        if kind is int:
+            texts.append(repr(term))
+        elif kind is float and isfinite(term):
+            digits = _shortest_digits(term).decode()
+            texts.append(digits if "." in digits else _real(term))
+        elif kind is tuple and len(term) > 1 and isinstance(term[0], str):
+            texts.append(f"{_in_ascii(term[0])}({_joined(term[1:])})")
+        elif kind is list:
+            texts.append(f"[{_joined(term)}]")
+        elif isinstance(term, str):
+            texts.append(_in_ascii(term))
+        else:
+            raise PrologError(f"{term!r} cannot be sent to Prolog.")
+    return ",".join(texts)
 
 
 def atom(text: str) -> str:
@@ -99,13 +114,12 @@ def _meaning(token: str) -> tuple[int, Term, str]:
         return _OPEN, (_unquoted(token[:-1]),), ")"
     token = token.removesuffix(",")
     if token[0] in "-0123456789" and token[-1].isdigit():
-        if "." in token and not math.isfinite(float(token)):
+        if "." in token and not isfinite(float(token)):
             raise ValueError
         return _VALUE, float(token) if "." in token else int(token), ""
     return _VALUE, _unquoted(token), ""
 
 
-@lru_cache(maxsize=4096)
 def _real(value: float) -> str:
     text = repr(value)
     return text if "." in text else text.replace("e", ".0e")
