@@ -114,10 +114,10 @@ def test_the_notice_says_when_nothing_can_be_kept(installed):
 def test_fresh_and_cached_kernels_give_the_same_digits(tmp_path):
     code = """
 import numpy as np
-import numba
+from r2hybrid.compiling import kernel
 from r2hybrid.fitting import ridge
 
-@numba.njit
+@kernel
 def enter_all(system):
     for slot in range(len(system.gram)):
         ridge.enter(system, slot, slot + 1)
