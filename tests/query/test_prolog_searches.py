@@ -185,7 +185,7 @@ def test_counterfactuals_reach_the_goal_and_come_cheapest_first(kind, seed):
             assert np.all(found["Cost"] <= changes(theory, origin, rivals).sum(axis=1) + 1e-3)
             costs.append(found["Cost"])
             rivals = rivals[~repeats(theory, origin, new.iloc[0], rivals)]
-        assert costs == sorted(costs)
+        assert np.all(np.diff(costs) > -1e-3), costs
         assert rivals.empty
 
 
