@@ -177,6 +177,30 @@ def test_a_files_own_helpers_are_obeyed(text, background):
     assert {test.attribute for rule in theory.rules for test in rule.tests} == {"cylinders"}
 
 
+def visits():
+    """Eight weeks of hours, with more visits in the evening and at the weekend."""
+    seen = pd.date_range("2024-01-01", periods=8 * 7 * 24, freq="h")
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"seen": seen, "rain": rng.random(len(seen))})
+    return X, 5.0 * (seen.hour > 17) + 3.0 * (seen.weekday > 4) + X.rain + rng.normal(0, 0.1, len(seen))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("feature(late, hour(seen) * 2).", "cannot be part of an expression"),
+        ("feature(late, 'hour(seen)' * 2).", "cannot be part of an expression"),
+        ("feature(next_day, weekday(seen + 1)).", "cannot be part of an expression"),
+        ("forbid(rule(C)) :- memberchk('hour(seen)' > _, C).", r"in quotes. Write hour\(seen\)"),
+        ("forbid(rule(C)) :- memberchk(weekday(seen) in ['Sundy'], C).", "no level 'Sundy'"),
+        ("forbid(term(hour(rain))).", "no attribute"),
+    ],
+)
+def test_a_misused_part_of_a_date_is_a_fault(text, message, background):
+    with pytest.raises(BackgroundError, match=message):
+        AdditiveR2Regressor(background=background(text)).fit(*visits())
+
+
 def test_the_numeric_engine_refuses_a_file(cars, background):
     with pytest.raises(BackgroundError, match='engine="prolog"'):
         R2Regressor(engine="numeric", background=background(DESIGN)).fit(*cars)

@@ -58,6 +58,7 @@ class _Reading:
     def __init__(self, program: Program, ask: Callable[[Term], Term], training: Training) -> None:
         self._program, self._ask, self._training = program, ask, training
         self._vocabulary = Vocabulary(training.attributes, lenient=training.is_part)
+        self._vocabulary.attributes.update((feature.attribute.name, feature.attribute) for feature in training.features)
 
     def problem(self) -> Problem:
         features, concepts, rules = (
@@ -75,9 +76,7 @@ class _Reading:
         known = []
         for _, line, solution in rules:
             with self._blaming(line, solution):
-                known.append(
-                    [cut for condition in self._vocabulary.conditions(solution[1]) for cut in self._cuts(condition)]
-                )
+                known.append([cut for condition in self._conditions(solution[1]) for cut in self._cuts(condition)])
         bans = self._ask(("bans", list(self._vocabulary.terms.values())))
         sample = self._training.sample(self._columns(bans, "condition"), self._columns(bans, "term"))
         for (_, line, solution), cuts in zip(rules, known, strict=True):
@@ -123,13 +122,19 @@ class _Reading:
         for _, line, solution in solutions:
             with self._blaming(line, solution):
                 if self._vocabulary.define(*solution[1:]):
-                    tests = [
-                        test for condition in self._vocabulary.conditions(solution[2]) for test in _tests(condition)
-                    ]
+                    tests = [test for condition in self._conditions(solution[2]) for test in _tests(condition)]
                     concept = self._vocabulary.concepts[term_text(solution[1])] = Concept(
                         term_text(solution[1]), tuple(tests)
                     )
                     self._training.add_condition(concept)
+
+    def _conditions(self, terms: Term) -> Iterator[Condition]:
+        for condition in self._vocabulary.conditions(terms):
+            if isinstance(condition, Interval | OneOf | Missing):
+                attribute = self._vocabulary.attributes[condition.attribute]
+                if attribute not in self._training.sources:
+                    raise ValueError(f"the dates of this table do not offer {attribute.name}.")
+            yield condition
 
     def _check_reachable(self) -> None:
         for _, line, indicator in self._ask(("unreachable", self._program.location)):
@@ -179,12 +184,13 @@ class _Reading:
         column = sources.index(attribute)
         if isinstance(condition, OneOf):
             assert isinstance(attribute, Nominal)
-            return [("in", column, [attribute.levels.index(level) for level in condition.levels])]
+            return [("in", column, [attribute.positions[level] for level in condition.levels])]
         return [(sign, column, bound) for sign, _, bound in self._vocabulary.as_terms(condition)]
 
     def _columns(self, bans: list[Term], use: str) -> list[int]:
-        """A ban on testing an attribute covers testing whether it is missing."""
+        """A ban on a date covers its calendar parts. One on testing an attribute covers whether it is missing."""
         banned = {term_text(name) for kind, name in bans if kind == use}
+        banned |= {part for part, date in self._vocabulary.date_of.items() if date in banned}
         names = (s.name if isinstance(s, Numeric | Nominal | Concept) else s.attribute for s in self._training.sources)
         return [column for column, name in enumerate(names) if name in banned]
 

@@ -81,7 +81,10 @@ class Patterns:
     def _attribute(self, name: Term) -> Attribute | None:
         """None for a pattern that stands for several."""
         if not has_blank(name):
-            return self._vocabulary.attribute(name)
+            attribute = self._vocabulary.attribute(name)
+            if isinstance(name, str) and name != self._vocabulary.terms[attribute.name]:
+                raise ValueError(f"no condition ever has the name {atom(name)} in quotes. Write {name}.")
+            return attribute
         if not any(_matches(name, self._vocabulary.terms[known]) for known in self._vocabulary.attributes):
             raise ValueError(f"no attribute has a name such as {term_text(name)}.")
         return None
@@ -99,7 +102,7 @@ class Patterns:
     def _can_be_threshold(self, attribute: Numeric | None, threshold: Term) -> bool:
         if not isinstance(threshold, float):
             return False
-        if attribute is None or self._vocabulary.lenient:
+        if attribute is None or self._vocabulary.lenient or attribute not in self._sources:
             return True
         cut = (">", self._sources.index(attribute), threshold)
         is_inside = attribute.low <= threshold < attribute.high

@@ -9,6 +9,8 @@ from r2hybrid.bridge.terms import Term
 from r2hybrid.data.columns import label_of, parse_days
 from r2hybrid.data.schema import Attribute, Level, Nominal, Numeric
 from r2hybrid.errors import suggestion
+from r2hybrid.theory.calendar import calendar_features
+from r2hybrid.theory.date_parts import DATE_PARTS
 from r2hybrid.theory.features import MAX_DEPTH, OPERATORS, Expression, Operation
 from r2hybrid.theory.rules import Concept, Condition, Interval, Missing, OneOf
 
@@ -46,7 +48,21 @@ class Vocabulary:
         self.terms: dict[str, Term] = {name: name for name in self.attributes}
         """Each name as the file spells it."""
         self.definitions: dict[str, Term] = {}
-        self.lenient, self._operations = lenient, 0
+        self.date_of: dict[str, str] = {}
+        """The column of each calendar part, such as `weekday(sold)`."""
+        self.lenient = lenient
+        self._operations = 0
+        for column in columns:
+            if isinstance(column, Numeric) and column.is_date:
+                self._add_calendar_parts(column)
+
+    def _add_calendar_parts(self, date: Numeric) -> None:
+        for feature in calendar_features(date):
+            name = feature.attribute.name
+            if name not in self.attributes:  # a column may have that name already
+                self.attributes[name] = feature.attribute
+                self.terms[name] = (feature.date_part, date.name)
+                self.date_of[name] = date.name
 
     def define(self, name: Term, definition: Term) -> bool:
         """Register a feature or concept, and say whether it is new."""
@@ -81,6 +97,11 @@ class Vocabulary:
         text = term_text(term)
         if text in self.definitions:
             return self._expression(self.definitions[text], depth + 1)
+        if text in self.date_of or (isinstance(term, tuple) and term[0] in DATE_PARTS):
+            raise ValueError(
+                f"{text} cannot be part of an expression. A date column's {', '.join(DATE_PARTS)} are features "
+                "already, and a concept may test them."
+            )
         if text in _CONSTANTS and text not in self.terms:
             return _CONSTANTS[text]
         if isinstance(term, tuple):
@@ -152,7 +173,7 @@ class Vocabulary:
 
     def level(self, attribute: Nominal, term: Term) -> Level:
         level = None if term == ("missing", attribute.name) else label_of(term)
-        if level not in attribute.levels and not self.lenient:
+        if level not in attribute.positions and not self.lenient:
             hint = suggestion(str(level), filter(None, attribute.levels))
             raise ValueError(f"{attribute.name!r} has no level {term_text(term)!r}.{hint}")
         return level
