@@ -182,7 +182,7 @@ def visits():
     seen = pd.date_range("2024-01-01", periods=8 * 7 * 24, freq="h")
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"seen": seen, "rain": rng.random(len(seen))})
-    return X, 5.0 * (seen.hour > 17) + 3.0 * (seen.weekday > 4) + X.rain + rng.normal(0, 0.1, len(seen))
+    return X, 5.0 * (seen.hour > 17) + 3.0 * (seen.day_of_week > 4) + X.rain + rng.normal(0, 0.1, len(seen))
 
 
 @pytest.mark.parametrize(
