@@ -6,6 +6,7 @@ from r2hybrid.bridge.terms import atom, number
 from r2hybrid.data.schema import Floats, Nominal, Numeric
 from r2hybrid.export.prolog_terms import amount, level
 from r2hybrid.theory.decimals import rounded_near
+from r2hybrid.theory.rules import Curve
 from r2hybrid.theory.theory import Theory
 
 _SHOWN = 3
@@ -26,6 +27,8 @@ def sample_queries(theory: Theory, has_rows: bool = False) -> list[str]:
     pairs += [f"{atom(a.name)} = {level(a, a.fill)}" for a in theory.inputs if isinstance(a, Nominal)][:1]
     case = f"[{', '.join(pairs)}]"
     queries = [f"predict({case}, Y).", f"why({case}).", "theory_rule(Id, Conditions, Model)."]
+    if any(isinstance(effect, Curve) for effect in theory.rules[0].model.effects):
+        queries.append("effect(Name, curve(Points)).")
     if has_rows:
         queries.append("example(Row, Case, Actual), predict(Case, Y).")
     if mentioned := [name for rule in theory.rules for name in rule.attributes]:

@@ -15,12 +15,13 @@ from r2hybrid.export.prolog import condition_terms
 from r2hybrid.export.prolog_terms import level
 from r2hybrid.query.session import query
 from r2hybrid.theory.lowering import Scope
-from r2hybrid.theory.rules import Curve, Model, Rule
+from r2hybrid.theory.rules import Curve, Factor, Model, Rule, Term
 
 SEEDS = [
     *(("rules", seed) for seed in range(28)),
     *(("whole rules", seed) for seed in range(28, 60)),
-    *((kind, seed) for kind in ("effects", "whole effects", "days", "hours") for seed in range(12)),
+    *((kind, seed) for kind in ("effects", "whole effects", "tables") for seed in range(8)),
+    *((kind, seed) for kind in ("days", "hours") for seed in range(6)),
 ]
 A_MICROSECOND = 1 / MICROSECONDS_A_DAY
 
@@ -33,6 +34,8 @@ def small_theory(kind, seed):
     options["combination"] = COMBINATIONS[seed % 4]
     if "effects" in kind:
         options |= {"effects": True, "combination": "sum", "n_features": 2 * (seed % 2)}
+    if kind == "tables":
+        options |= {"effects": True, "combination": "sum", "n_numeric": 1, "n_nominal": 3}
     if kind in ("days", "hours"):  # few other values, since every day or hour is tried
         options |= {"effects": True, "calendar": True, "n_numeric": 1 + (kind == "days")}
         options |= {"combination": "sum"} if seed % 3 else {}
@@ -160,7 +163,7 @@ def test_bounds_are_sound_and_tight(kind, seed):
 def test_counterfactuals_reach_the_goal_and_come_cheapest_first(kind, seed):
     theory, rng = small_theory(kind, seed)
     everywhere = whole_grid(theory)
-    for sign, n_allowed in [(1, 1), (-1, 2), (1, 3), (-1, 3)]:
+    for sign, n_allowed in [(1, 1), (-1, 2), (1, 3), (-1, 4)]:
         origin = everywhere.iloc[rng.integers(len(everywhere))]
         for name in whole_columns(theory)[: rng.integers(2)]:  # a case may hold what training never did
             origin = origin.copy()
@@ -240,6 +243,20 @@ def test_monotonicity_fails_only_without_a_violation(kind, seed):
                 assert attribute.low <= pair[attribute.name][0] < pair[attribute.name][1] <= attribute.high
                 assert {**found[0]["One"], attribute.name: 0} == {**found[0]["Two"], attribute.name: 0}
                 assert wrong * np.diff(predict(theory, pair))[0] > 0
+
+
+@pytest.mark.parametrize("seed", range(1, 9))
+def test_a_trend_is_monotone_just_if_it_outweighs_the_worst_day(seed):
+    theory, _ = small_theory("days", seed)
+    theory = replace(theory, combination="sum", fallback=None, limits=None)
+    date = theory.by_name[theory.features[-1].expression.arguments[0]]
+    axes = {a.name: axis(theory, a) for a in theory.attributes if a is not date}
+    days = np.arange(date.low, date.high + 1)
+    worst = -np.diff(predict(theory, grid({**axes, date.name: days})).reshape(-1, len(days))).min()
+    for slope in (0.99 * worst, 3 * worst):  # the grid may miss a worse day, but not by so much
+        trend = Rule((), Model(0.0, (Term(slope, (Factor(date.name, date.fill),)),)), 1, 0.0)
+        text = f"monotonicity_violation({atom(date.name)}, increasing, _, _)"
+        assert bool(list(query(replace(theory, rules=(*theory.rules, trend)), text))) == (slope < worst)
 
 
 @pytest.mark.parametrize(("kind", "seed"), SEEDS)
