@@ -3,6 +3,7 @@
     python experiments/query_speed.py FOLDER [--tables concrete california]
 
 FOLDER holds NAME.csv.gz, with the target in the last column. Times are wall-clock, around `model.query`.
+Last comes a planted table of levels, to show how loading and predicting grow with the levels.
 """
 
 import argparse
@@ -16,7 +17,11 @@ import pandas as pd
 
 from r2hybrid import AdditiveR2Regressor, R2Regressor
 from r2hybrid.bridge.terms import atom, number
+from r2hybrid.data.schema import Nominal, Numeric
 from r2hybrid.errors import PrologError
+from r2hybrid.query.session import query
+from r2hybrid.theory.rules import LevelGroup, LevelTable, Model, Rule
+from r2hybrid.theory.theory import Theory
 
 PREDICTIONS = """
 findall(_Case, example(_, _Case, _), _Cases), get_time(_Start),
@@ -92,6 +97,20 @@ def seconds_to_decide(model: Any, text: str) -> float:
     return time.perf_counter() - start
 
 
+def time_many_levels(n_levels: int, n_groups: int = 100) -> None:
+    levels = tuple(f"P{number}" for number in range(n_levels))
+    table = LevelTable("code", tuple(LevelGroup(levels[group::n_groups], float(group)) for group in range(n_groups)))
+    rule = Rule((), Model(0.0, effects=(table,)), n_levels, 1.0)
+    theory = Theory(Numeric("y", 50.0, 0.0, 99.0, 29.0), (Nominal("code", levels, levels[0]),), (rule,), "sum")
+    start = time.perf_counter()
+    list(query(theory, "true"))
+    loading = time.perf_counter() - start
+    rows = pd.DataFrame({"code": np.random.default_rng(0).choice(levels, 1000)})
+    list(query(theory, "predict([code='P1'], _)"))  # Prolog builds its index on first use
+    (timed,) = query(theory, PREDICTIONS, rows)
+    print(f"{n_levels:,} levels: loaded in {loading:.2f} s, {timed['Rate']:,.0f} predictions a second")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
@@ -105,7 +124,9 @@ def main() -> None:
         for learner in (AdditiveR2Regressor, R2Regressor):
             model = learner().fit(X, y)
             rate = model.query(PREDICTIONS, X[:1000])[0]["Rate"]
-            print(f"{name}, {learner.__name__}, {len(model.theory_.rules)} rules: {rate:,.0f} predictions a second")
+            rules = model.theory_.rules
+            size = f"{len(rules)} rules, {len(rules[0].model.effects)} curves and tables"
+            print(f"{name}, {learner.__name__}, {size}: {rate:,.0f} predictions a second")
             for kind in (one_sided_regions, neighbourhoods, counterfactuals, monotonicity):
                 texts = kind(X, y, np.random.default_rng(arguments.seed))
                 times = np.array(
@@ -117,6 +138,8 @@ def main() -> None:
                     f" median {median:4.0f} ms, 90% within {slow:4.0f} ms, {np.isinf(times).sum()} out of budget",
                     flush=True,
                 )
+    for n_levels in (1_000, 10_000, 100_000):
+        time_many_levels(n_levels)
 
 
 if __name__ == "__main__":

@@ -156,4 +156,8 @@ test(common_years_skip_a_day) :-
     Before = [day=Date],
     once(sub_atom(Date, _, _, 0, '02-28')).
 
+test(across_a_short_february, Case == [day='2023-03-01']) :-
+    use_calendar(1, [whole_numbers(day)]),
+    bounds([day > '2023-01-01', day < '2024-12-31', season = 61], _, _, Case, _).
+
 :- end_tests(whole_days).

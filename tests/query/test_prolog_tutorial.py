@@ -57,5 +57,6 @@ def test_the_benchmark_reports_each_kind_for_both_learners(cars, tmp_path, monke
     monkeypatch.setattr(sys, "argv", ["query_speed.py", str(tmp_path), "--tables", "cars", "--queries", "3"])
     runpy.run_path(str(ROOT / "experiments" / "query_speed.py"), run_name="__main__")
     printed = capsys.readouterr().out
-    assert printed.count("predictions a second") == 2
+    assert printed.count("predictions a second") == 5
+    assert "100,000 levels: loaded" in printed
     assert printed.count(" of 3 within a second") == 8

@@ -250,7 +250,8 @@ print(whose() == mine)
 @pytest.mark.parametrize("seed", range(12))
 def test_the_banners_queries_have_answers(seed):
     rng = np.random.default_rng(seed)
-    theory = random_theory(rng, awkward=True, n_numeric=1 + seed % 4, n_rules=1 + seed)
+    options = {"combination": "sum", "effects": True, "calendar": True} if seed % 3 == 2 else {}
+    theory = random_theory(rng, awkward=True, n_numeric=1 + seed % 4, n_rules=1 + seed, **options)
     rows = random_rows(theory, rng, 2)
     assert [text for text in sample_queries(theory, True) if not ask(text, rows, theory=theory, limit=1)] == []
 
