@@ -1,11 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from naive import sample_of
 
 from r2hybrid import R2Regressor, baselines
 from r2hybrid.data import encoding
+from r2hybrid.data.schema import Nominal
 from r2hybrid.search import problem
-from r2hybrid.search.covering.bands import level_effects
+from r2hybrid.search.covering.bands import banded, level_effects
 
 pytestmark = pytest.mark.filterwarnings("ignore::r2hybrid.errors.DataWarning")
 
@@ -53,6 +55,16 @@ def test_levels_are_found_behind_a_strong_slope():
     (X, y), (new_X, new_y) = postcodes(20_000, 0.9), postcodes(5000, 0.9, seed=1)
     model = R2Regressor().fit(X, y + 30 * X.x)
     assert np.var(new_y + 30 * new_X.x - model.predict(new_X)) < 0.17
+
+
+def test_a_column_that_tells_nothing_beyond_an_earlier_one_gets_no_bands():
+    rng = np.random.default_rng(0)
+    codes = rng.integers(2000, size=20_000)
+    y = rng.normal(size=2000)[codes] + rng.normal(0, 0.3, 20_000)
+    sources = [Nominal(name, tuple(map(str, range(count))), "0") for name, count in (("code", 2000), ("town", 200))]
+    sample = sample_of([codes, codes // 10], y, n_levels=[2000, 200])
+    view = banded(problem.Problem(sample, [], None, None), sources)
+    assert [column for column, _ in view.bands.values()] == [0]
 
 
 def test_weak_levels_do_no_harm():

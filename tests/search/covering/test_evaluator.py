@@ -68,6 +68,13 @@ def test_a_widening_compares_a_rules_errors_with_those_of_the_first_rule_there(t
     assert evaluator.widenings(rule, "constant")[0][1:] == pytest.approx(expected)
 
 
+def test_a_side_that_is_rated_alone_must_reach_an_uncovered_row():
+    evaluator = evaluator_of([A], [0], y=(Y - 5 * (A > 6)) * (A > 2))
+    assert evaluator.cuts([], "constant", 1, "own", 0.1)[0][1] == ("=<", 0, 2.5)
+    evaluator.cover([("=<", 0, 2.5)], "constant")
+    assert evaluator.cuts([], "constant", 1, "own", 0.1)[0][1] == ("=<", 0, 3.5)
+
+
 def test_new_prices_hold_for_rows_that_were_fitted_before():
     evaluator = evaluator_of(lattice=("linear",))
     assert evaluator.models([])[4][0][2] == 2

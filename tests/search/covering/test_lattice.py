@@ -55,12 +55,13 @@ def test_a_slope_pays_its_price_for_its_rivals_and_for_uneven_weights(margin, n_
     assert len(region(y, prices).linear().fit.coefficients) == n_terms
 
 
-def test_a_slope_is_shrunk_as_if_noise_gained_three():
-    y = 0.3 * X[0] + NOISE
-    (_, slope), error, _ = regression(X[:1, ROWS], y[ROWS])
-    gain = regression([], y[ROWS])[1] - error
-    share = gain / (gain + 3 * error / (len(ROWS) - 2))
-    assert region(y, weights=None).linear().fit.coefficients[1:] == pytest.approx([share * slope])
+def test_a_slope_is_shrunk_as_if_noise_gained_three_times_the_design_effect():
+    y, weights = 0.3 * X[0] + NOISE, WEIGHTS[ROWS]
+    (_, slope), error, _ = regression(X[:1, ROWS], y[ROWS], weights)
+    gain = regression([], y[ROWS], weights)[1] - error
+    design_effect = len(weights) * (weights @ weights) / weights.sum() ** 2
+    share = gain / (gain + 3 * design_effect * error / (len(ROWS) - 2))
+    assert region(y).linear().fit.coefficients[1:] == pytest.approx([share * slope])
 
 
 def test_products_of_two_and_three_come_back_unless_they_cost_too_much():
