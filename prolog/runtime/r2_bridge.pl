@@ -18,7 +18,8 @@ predicates, operators, expansions and flags. None of them may reach a run.
 :- initialization(set_prolog_gc_thread(false)).
 
 :- dynamic
-    engine_of/2,                        % Run, Engine
+    engine_of/3,                        % Run, Keeper-Module, Engine
+    idle/2,                             % Keeper-Module, Engine
     loaded/1.                           % Module
 
 % The modules that we load inherit from `system`, and not from `user`.
@@ -39,9 +40,10 @@ sources(Folder) :-
 
 %!  step(+Command:string, -Reply:string) is det.
 %
-%   Command is the text of create(Run, Module, Goal), start(Run),
+%   Command is the text of create(Run, Keeper, Module, Goal), start(Run),
 %   answer(Run, Answer) or stop(Run). Reply is the canonical text of
 %   created(Run), ask(Question), done(Result), stopped or error(Message).
+%   Runs with the same Keeper, unless it is `none`, may use the same engine.
 
 step(Command, Reply) :-
     catch(read_and_obey(Command, Event), Error, error_event(Error, Event)),
@@ -52,20 +54,35 @@ read_and_obey(Text, Event) :-
     read_term_from_atom(Text, Command, [module(system)]),
     obey(Command, Event).
 
-obey(create(Run, Module, Goal), created(Run)) :-
-    usual_flags,
-    engine_create(Outcome, outcome(Module:Goal, Outcome), Engine),
-    assertz(engine_of(Run, Engine)).
+obey(create(Run, Keeper, Module, Goal), created(Run)) :-
+    (   retract(idle(Keeper-Module, Engine))
+    ->  true
+    ;   usual_flags,
+        engine_create(Outcome, outcomes(Module, Outcome), Engine)
+    ),
+    assertz(engine_of(Run, Keeper-Module, Engine)),
+    engine_post(Engine, Goal).
 obey(start(Run), Event) :-
-    engine_of(Run, Engine),
-    !,
-    engine_next(Engine, Event).
+    once(engine_of(Run, _, Engine)),
+    engine_next(Engine, Event),
+    rest_if_done(Event, Run).
 obey(answer(Run, Answer), Event) :-
-    engine_of(Run, Engine),
-    !,
-    engine_post(Engine, Answer, Event).
+    once(engine_of(Run, _, Engine)),
+    engine_post(Engine, Answer, Event),
+    rest_if_done(Event, Run).
 obey(stop(Run), stopped) :-
-    forall(retract(engine_of(Run, Engine)), engine_destroy(Engine)).
+    forall(retract(engine_of(Run, _, Engine)), engine_destroy(Engine)).
+
+% A small fit would notice the making of an engine, so a keeper keeps one for each module.
+rest_if_done(Event, Run) :-
+    (   Event = done(_),
+        engine_of(Run, Keeper-Module, Engine),
+        Keeper \== none,
+        \+ idle(Keeper-Module, _)
+    ->  retract(engine_of(Run, _, Engine)),
+        assertz(idle(Keeper-Module, Engine))
+    ;   true
+    ).
 
 load_module(Module) :-
     ( Module == r2_bridge ; loaded(Module) ),
@@ -76,11 +93,13 @@ load_module(Module) :-
     use_module(File, []),
     assertz(loaded(Module)).
 
-% Libraries are shared, so they load under the program's own autoload flag.
-outcome(Module:Goal, Outcome) :-
+% An outcome for each goal that is posted. Backtracking to the next one forgets the last.
+outcomes(Module, Outcome) :-
     usual_flags,
-    load_module(Module),
+    load_module(Module),                % libraries are shared, so they load under the program's own autoload flag
     ensure_flag(autoload, true),
+    repeat,
+    engine_fetch(Goal),
     (   call(Module:Goal, Result)
     ->  Outcome = done(Result)
     ;   Outcome = error("The Prolog goal failed.")

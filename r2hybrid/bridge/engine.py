@@ -1,10 +1,11 @@
 """Run a Prolog goal that asks Python questions as it goes.
 
-The goal runs in an engine of its own and yields each question. So no Python runs inside a callback from C: exceptions
+The goal has an engine to itself, and yields each question. So no Python runs inside a callback from C: exceptions
 and Ctrl-C propagate as usual, and runs may nest.
 """
 
 import itertools
+import threading
 from collections.abc import Callable
 
 from r2hybrid.bridge.runtime import runtime
@@ -24,7 +25,7 @@ def run(module: str, goal: Term, answer: Callable[[Term], Term] | None = None) -
     number = next(_run_numbers)
     try:
         with signal_stack_kept():
-            kind, content = decode(prolog.step(encode(("create", number, module, goal))))
+            kind, content = decode(prolog.step(encode(("create", number, _keeper(), module, goal))))
         if kind == "created":
             kind, content = decode(prolog.step(f"start({number})"))
         while kind == "ask" and answer is not None:
@@ -35,3 +36,11 @@ def run(module: str, goal: Term, answer: Callable[[Term], Term] | None = None) -
     if kind != "done":
         raise PrologError(content)
     return content
+
+
+def _keeper() -> int | str:
+    """Whose engines a run may reuse. Only the main thread keeps any, since no other takes its place and its number.
+
+    An engine remembers the C stack on which it first ran, and SWI-Prolog aborts if it finds itself on another.
+    """
+    return threading.get_ident() if threading.current_thread() is threading.main_thread() else "none"

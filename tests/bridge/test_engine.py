@@ -33,7 +33,7 @@ def test_a_run_leaves_the_signal_stack_as_it_was():
 
     def before_during_and_after():
         seen = [signal_stack()]
-        asked(1, lambda _: seen.append(signal_stack()) or 2)
+        asked(1, lambda _: asked(2, lambda _: seen.append(signal_stack()) or 3))  # the inner run needs a new engine
         return {*seen, signal_stack()}
 
     assert len(before_during_and_after()) == 1
@@ -43,6 +43,19 @@ def test_a_run_leaves_the_signal_stack_as_it_was():
 
 def test_runs_nest():
     assert asked(1, lambda outer: asked(outer + 1, lambda inner: inner * 10)) == 20
+
+
+def test_an_engine_serves_the_main_threads_next_run_unless_its_goal_went_wrong():
+    def engines_made():
+        return run("r2_bridge", ("statistics", "engines_created"))
+
+    first = engines_made()
+    assert engines_made() == first
+    with pytest.raises(PrologError, match="failed"):
+        run("r2_bridge", ("current_prolog_flag", "no_such_flag"))
+    assert engines_made() == first + 1
+    with ThreadPoolExecutor(1) as thread:
+        assert [thread.submit(engines_made).result() for _ in range(2)] == [first + 2, first + 3]
 
 
 def test_a_prolog_error_is_worded():
