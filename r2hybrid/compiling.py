@@ -38,10 +38,6 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
-reordering_kernel = kernel
-"""Its sums keep their order too."""
-
-
 def helper(function: Function) -> Function:
     """A function that only kernels call."""
     return cast(Function, _jit(function, no_cpython_wrapper=True))

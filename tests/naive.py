@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from r2hybrid.fitting.design import FREE, ROOT, owner_of_effect
+from r2hybrid.fitting.kernels.rowsets import rows_of
 from r2hybrid.fitting.sample import Sample, Scales
 
 
@@ -12,7 +14,7 @@ def sample_of(values, y, weights=None, n_levels=None):
     n_levels = np.zeros(count, np.int64) if n_levels is None else np.array(n_levels)
     scales = Scales(
         n_levels, np.zeros(count), np.ones(count), 0.0, 1.0, np.arange(count), np.flatnonzero(n_levels == 0)
-    )
+    )._replace(in_effects=np.arange(count))
     return Sample(values, np.array(y, float), np.ones(len(y)) if weights is None else weights, scales)
 
 
@@ -32,3 +34,38 @@ def term_values(inputs, terms):
             if factor >= 0:
                 value *= inputs[factor] - centre
     return values
+
+
+def hats(values, points):
+    """Shape (points, rows): each point's share in each row, by linear interpolation."""
+    return np.array([np.interp(values, points, unit) for unit in np.eye(len(points))])
+
+
+def design_matrix(joint, axes=()):
+    """A joint fit's slots in use, and their columns, shape (slots, rows)."""
+    design, sample = joint.design, joint.sample
+    slots = np.flatnonzero(design.owners != FREE)
+    matrix = term_values(design.inputs, design.terms)[slots]
+    for column, slot in zip(matrix, slots, strict=True):
+        owner = design.owners[slot]
+        if owner >= ROOT:
+            column *= np.isin(np.arange(sample.n_rows), rows_of(design.covers[owner]))
+        else:
+            (axis,) = (axis for number, axis in enumerate(axes) if owner_of_effect(number) == owner)
+            column[:] = design.shapes[slot, : len(axis.points)] @ hats(sample.values[axis.column], axis.points)
+    return slots, matrix
+
+
+def ridge_regression(matrix, y, weights, ridges):
+    """The coefficients of columns of shape (terms, rows), and the penalised squared error."""
+    coefficients = np.linalg.solve(matrix * weights @ matrix.T + np.diag(ridges), matrix * weights @ y)
+    return coefficients, weights @ (y - coefficients @ matrix) ** 2 + ridges @ coefficients**2
+
+
+def planted_sample(seed, n=300):
+    """Four numbers and a column of five levels, with a slope, a bend, a rule, a table, noise and uneven weights."""
+    rng = np.random.default_rng(seed)
+    values = np.vstack([rng.normal(size=(4, n)).round(1), rng.integers(0, 5, n)])
+    y = values[0] + np.abs(values[3]) + 3 * (values[1] > 0.4) * (1 + values[2]) + values[4] % 2 + rng.normal(0, 0.3, n)
+    weights = rng.uniform(0.5, 1.5, n)
+    return sample_of(values, y, weights / weights.mean(), [0, 0, 0, 0, 5])

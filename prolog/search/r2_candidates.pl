@@ -1,5 +1,6 @@
 :- module(r2_candidates,
           [ regions/3,                  % +Search, +Theory, -Regions
+            main_regions/2,             % +Search, -Regions
             candidates/5,               % +Search, +Regions, +Refusals, -Candidates, -Revisits
             all_candidates/3,           % +Search, +Theory, -Candidates
             candidate_conditions/2,     % +Candidate, -Conditions
@@ -47,6 +48,26 @@ flipped(Language, Conditions, Cut, Regions0, Regions) :-
     selectchk(Cut, Conditions, Rest),
     with_remainder(Language, Rest, Cut, Regions0, Regions).
 
+%!  main_regions(+Search, -Regions) is det.
+%
+%   Both sides of the best few cuts of the whole table. Effects are about to
+%   explain what those cuts show, but their sides may differ in other ways.
+
+main_regions(Search, Regions) :-
+    Most = 3,
+    search_condition_price(Search, Least),
+    search_term_prices(Search, TermPrices),
+    asked(Search, refreshed(cuts([[]], Most, Least, TermPrices)), [Cuts]),
+    search_language(Search, Language),
+    foldl(with_sides(Language), Cuts, [], Regions).
+
+with_sides(Language, _-Cut, Regions0, Regions) :-
+    with_remainder(Language, [], Cut, Regions0, Regions1),
+    (   specialisation(Language, [], Cut, Side)
+    ->  Regions = [Side|Regions1]
+    ;   Regions = Regions1
+    ).
+
 %!  all_candidates(+Search, +Theory, -Candidates) is det.
 %
 %   Candidates come from every region of Theory, most promising first.
@@ -70,8 +91,7 @@ candidates(Search, Regions, Refusals, Candidates, Revisits) :-
     search_language(Search, Language),
     cuts_wanted(Language, CutsARegion, Most),
     search_term_prices(Search, TermPrices),
-    refreshed(Search),
-    asked(Search, cuts(Regions, Most, Least, TermPrices), Answers),
+    asked(Search, refreshed(cuts(Regions, Most, Least, TermPrices)), Answers),
     maplist(region_candidates(Search, Refusals), Regions, Answers, PerRegion, Revisits),
     append(PerRegion, Unsorted),
     sort(1, @>=, Unsorted, Candidates).

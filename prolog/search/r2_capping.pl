@@ -2,10 +2,11 @@
           [ capped/4                    % +Search, +Most, +Theory0, -Theory
           ]).
 :- use_module(library(apply), [foldl/4, maplist/3]).
-:- use_module(library(lists), [member/2]).
+:- use_module(library(lists), [member/2, nth1/3]).
 :- use_module(library(pairs), [map_list_to_pairs/3, pairs_values/2]).
 :- use_module(r2_candidates).
 :- use_module(r2_edits).
+:- use_module(r2_effect_choice).
 :- use_module(r2_revision).
 :- use_module(r2_state).
 
@@ -16,18 +17,39 @@
 
 %!  capped(+Search, +Most, +Theory0, -Theory) is det.
 %
-%   Cut a theory of more than Most rules down, a few rules at a time, and
-%   then swap rules for better ones.
+%   Cut a theory of more than Most rules down, a few rules at a time, let
+%   effects take up what they can, and then swap rules for better ones. The
+%   products that hold for all rows count as a rule.
 
-capped(Search, Most, Theory0, Theory) :-
+capped(Search0, Most, Theory0, Theory) :-
     SwapsARule = 3,
     MostSwaps = 20,                     % each costs a revision, and later ones gain little
+    asked(Search0, worth_of_products, worth(_, ProductGain, Products)),
     rule_count(Theory0, Count),
-    (   Count > Most
-    ->  shrunk(Search, Most, Theory0, Theory1),
-        Swaps is min(SwapsARule*Most, MostSwaps),
-        swapped(Search, Most, Swaps, Theory1, Theory)
+    (   Count + sign(Products) > Most
+    ->  places(Search0, Most, ProductGain, Theory0, Search, Places),
+        shrunk(Search, Places, Theory0, Theory1),
+        with_effects(Search, Theory1, Theory2),
+        Swaps is min(SwapsARule*(Places - 1), MostSwaps),
+        swapped(Search, Places, Swaps, Theory2, Theory3),
+        effects_revised(Search, Theory3, Theory)
     ;   Theory = Theory0
+    ).
+
+% The products keep a place if they gain more than the rule that would have the last one.
+places(Search0, Most, ProductGain, Theory, Search, Places) :-
+    rated_rules(Search0, Theory, Ratings),
+    maplist(rating_absolute_gain, Ratings, Gains),
+    sort(0, @>=, Gains, Falling),
+    rule_count(Theory, Count),
+    length(Ratings, Revisable),
+    Last is Most - (Count - Revisable),
+    (   nth1(Last, Falling, Gain),
+        ProductGain > Gain
+    ->  Search = Search0,
+        Places is Most - 1
+    ;   without_root_products(Search0, Search),
+        Places = Most
     ).
 
 % The rules that stay take over the work of those that go. So few go at a time, and the last ones with a revision each.

@@ -1,5 +1,5 @@
 :- module(r2_growth,
-          [ grown/3,                    % +Search, +Theory0, -Theory
+          [ grown/4,                    % +Search, +Seeds, +Theory0, -Theory
             grown_at_top/3              % +Search, +Theory0, -Theory
           ]).
 :- use_module(library(apply), [convlist/3, foldl/4, maplist/3]).
@@ -8,6 +8,7 @@
 :- use_module(library(record), [(record)/1, op(_, _, record)]).
 :- use_module(r2_candidates).
 :- use_module(r2_edits).
+:- use_module(r2_prices).
 :- use_module(r2_revision).
 :- use_module(r2_state).
 :- use_module('../logic/r2_specialise').
@@ -32,12 +33,14 @@ a small fit does.
 :- record round(theory, refusals, best, finds).
 :- record find(id, profit, candidate).
 
-%!  grown(+Search, +Theory0, -Theory) is det.
+%!  grown(+Search, +Seeds, +Theory0, -Theory) is det.
 %
 %   Add rules until two rounds in a row find nothing, or the theory is full.
+%   Seeds are regions to screen besides those of Theory0.
 
-grown(Search, Theory0, Theory) :-
-    regions(Search, Theory0, Regions),
+grown(Search, Seeds, Theory0, Theory) :-
+    regions(Search, Theory0, Own),
+    append(Own, Seeds, Regions),
     maplist(unvisited, Regions, Agenda),
     no_refusals(Refusals),
     rule_count(Theory0, Given),

@@ -27,10 +27,8 @@ prices that no patch can pay, and so gives such rules back in their own shape.
 
 has_few_strong_rules(Search, Theory) :-
     NextToNothing = 0.005,              % of the target's standard deviation
-    rule_count(Theory, Count),
-    Count > 1,
-    refreshed(Search),
-    asked(Search, error, Error),
+    \+ ( rule_count(Theory, 1), theory_effects(Theory, []) ),
+    asked(Search, refreshed(error), Error),
     Error < NextToNothing,
     !.
 has_few_strong_rules(Search, Theory) :-

@@ -5,6 +5,9 @@
             term_prices/2,              % +Prices, -TermPrices
             condition_price/2,          % +Prices, -Price
             rule_price/4,               % +Prices, +Conditions, +Terms, -Price
+            effect_price/5,             % +Prices, +Table, +Freedom, +Standing, -Price
+            point_price/2,              % +Prices, -Price
+            banning_root_products/2,    % +TermPrices0, -TermPrices
             input_fee/5,                % +Prices, +Table, +Used, +All, -Fee
             move_price/2                % ?What, ?Price
           ]).
@@ -31,7 +34,9 @@ table_of(Options, Table) :-
     option(rows(Rows), Options),
     option(columns(Columns), Options),
     option(in_committee(InCommittee), Options, false),
-    discount(InCommittee, Discount),
+    option(detail(Detail), Options, 1),
+    discount(InCommittee, ForCommittee),
+    Discount is ForCommittee/Detail,
     make_table([rows(Rows), columns(Columns), discount(Discount)], Table).
 
 % Averaging removes much of what a committee's member overfits.
@@ -70,7 +75,7 @@ prices(outline, Table, _, _, prices(Slope, Condition)) :-
     Slope is max(Slope0, SlopeShare*Rows),
     Condition is max(Condition0, ConditionShare*Rows).
 
-hoped_for(12, 250).
+hoped_for(10, 150).
 leftovers_markup(1.7).
 outline_shares(0.003, 0.03).
 
@@ -79,45 +84,56 @@ marked_up(Markup, Table, Found, Terms, prices(Slope, Condition)) :-
     table_rows(Table, Rows),
     table_columns(Table, Columns),
     readability_factor(Rows, Terms, Factor),
-    Scale is Markup*Discount*Factor,
+    SlopesRiseSlower = 0.9,             % one more slope is less to read than one more condition
     slope_by_chance(Columns, BySlope),
     condition_by_chance(Columns, Found, ByCondition),
-    Slope is Scale*BySlope,
-    Condition is Scale*ByCondition.
+    Slope is Markup*Discount*Factor**SlopesRiseSlower*BySlope,
+    Condition is Markup*Discount*Factor*ByCondition.
 
 % On many rows, a gain too small to be worth reading about is still no chance.
 % So prices rise with the rows that there are for each coefficient.
 readability_factor(Rows, Terms, Factor) :-
-    RowsThatDouble = 29,                % rows for each coefficient, at which prices double
-    FreeTerms = 70,                     % a theory is priced as if it had this many more
+    RowsThatDouble = 45,                % rows for each coefficient, at which prices double
+    FreeTerms = 100,                    % a theory is priced as if it had this many more
     Factor is 1 + Rows/(RowsThatDouble*(Terms + FreeTerms)).
 
+% Akaike's price, at which a term improves predictions as often as it harms them.
+usual_slope_price(2).
+
 slope_by_chance(Columns, Price) :-
-    Usual = 3,                          % noise gains more once in twelve times
+    usual_slope_price(Usual),
     Shortlist = 128,                    % of more columns, the slopes are already the pick
-    Price is Usual*(1 + log(max(1, Columns/Shortlist))).
+    ByColumns = 3.5,                    % above the 2 of pure chance, since each false slope makes the noise seem smaller
+    Price is Usual + ByColumns*log(max(1, Columns/Shortlist)).
 
 % Chance grows with the columns to choose from, but the rules found so far show that the table has structure.
 condition_by_chance(Columns, Found, Price) :-
-    OneColumn = 13,                     % the best cut of one column, with a model on each side, seldom gains more
-    ByColumns = 3,
-    ByRules = 2.4,
+    OneColumn = 19.5,                   % the best cut of one column, with a model on each side, seldom gains more
+    ByColumns = 2.3,
+    ByRules = 2.3,
     EnoughRules = 30,
     Price is OneColumn + ByColumns*log(max(1, Columns)) - ByRules*log(max(1, min(Found + 1, EnoughRules))).
 
 %!  term_prices(+Prices, -TermPrices) is det.
 %
 %   TermPrices is what the evaluator needs to choose a rule's terms:
-%   term_prices(Slope, RootSlope, Product, Level, Surcharge). They are
-%   rounded, since they cross the bridge with most questions.
+%   term_prices(Slope, RootSlope, Product, RootProduct, Level, Surcharge).
+%   They are rounded, since they cross the bridge with most questions.
 
-term_prices(Prices, term_prices(Slope, RootSlope, Product, Level, Surcharge)) :-
+term_prices(Prices, term_prices(Slope, RootSlope, Product, Product, Level, Surcharge)) :-
     prices_slope(Prices, Exact),
     Slope is round(100*Exact)/100.0,
-    RootSlope is round(80*Exact)/100.0, % no search singled these out
-    Product is round(170*Exact)/100.0,  % there are more of them to choose from
+    Product is round(225*Exact)/100.0,  % there are more of them to choose from
+    RootSlope is round(90*Exact)/100.0, % no search singled these out
     Level = 0.7,                        % what each level adds by chance to a cut that ordered them by their residuals
     Surcharge = 10.                     % on a handful of rows, a term must stand about five standard errors from 0
+
+%!  banning_root_products(+TermPrices0, -TermPrices) is det.
+%
+%   No product can pay to stand in the first rule.
+
+banning_root_products(term_prices(Slope, RootSlope, Product, _, Level, Surcharge),
+                      term_prices(Slope, RootSlope, Product, 1.0e99, Level, Surcharge)).
 
 %!  condition_price(+Prices, -Price) is det.
 
@@ -144,7 +160,7 @@ input_fee(Prices, Table, Used, All, Fee) :-
     prices_slope(Prices, Slope),
     table_rows(Table, Rows),
     Rarity is max(All, 1)/max(Used, 1),
-    Fee is (1 + log(Rows*Rarity*Rarity))/Slope - 1.
+    Fee is (1 + log(Rows) + 2*log(Rarity))/Slope - 1.
 
 %!  move_price(?What, ?Price) is nondet.
 %
@@ -153,3 +169,37 @@ input_fee(Prices, Table, Used, All, Fee) :-
 
 move_price(threshold, 4).
 move_price(level, 2).
+
+%!  effect_price(+Prices, +Table, +Freedom, +Standing, -Price) is det.
+%
+%   What the evidence for a curve or a table must reach. Evidence already
+%   allows for chance, so its degrees of Freedom pay only for being read.
+%   Standing is `used` if the theory has the column anyway, or else
+%   new(Used, All), as for input_fee/5.
+
+effect_price(Prices, Table, Freedom, Standing, Price) :-
+    InSlopes = 0.8,
+    FreedomShare = 0.4,                 % a point of a curve is less to read than a term of a formula
+    prices_slope(Prices, Slope),
+    usual_slope_price(Usual),
+    ForReading is max(Slope - Usual, 0),
+    effect_fee(Standing, Prices, Table, Fee),
+    Price is Slope*(InSlopes + Fee) + FreedomShare*Freedom*ForReading.
+
+% A theory's first column pays in full, so that noise stays one constant.
+effect_fee(used, _, _, 0).
+effect_fee(new(Used, All), Prices, Table, Fee) :-
+    LaterShare = 0.6,
+    input_fee(Prices, Table, Used, All, Full),
+    Share is LaterShare + (1 - LaterShare)/max(Used, 1),
+    Fee is max(0, Share*Full).
+
+%!  point_price(+Prices, -Price) is det.
+%
+%   What a point of a curve, or a distinct value of a table, must be worth
+%   to be kept.
+
+point_price(Prices, Price) :-
+    InSlopes = 0.8,
+    prices_slope(Prices, Slope),
+    Price is InSlopes*Slope.

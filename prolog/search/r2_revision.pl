@@ -45,7 +45,7 @@ revised(Search, Theory0, Theory) :-
 
 % A trial sees only eight terms, so the rules that took some, which are Grown, may take more.
 all_extended(Search, Rules, Grown, Theory0, Theory) :-
-    refreshed(Search),
+    ( Rules == [] -> true ; refreshed(Search) ),
     foldl(noting_growth(Search), Rules, Grown-Theory0, []-Theory).
 
 noting_growth(Search, Rule, Grown0-Theory0, Grown-Theory) :-
@@ -82,8 +82,7 @@ moved(Search, Rules0, Least, Theory0, Theory) :-
         search_condition_price(Search, Price),
         GiveUp is 2*Price,              % a threshold that has lost this much will not recover further on
         move_price(level, LevelPrice),
-        refreshed(Search),
-        asked(Search, moves(Ids, Least, GiveUp, LevelPrice), Moves),
+        asked(Search, refreshed(moves(Ids, Least, GiveUp, LevelPrice)), Moves),
         foldl(move(Search), Moves, Rules-Theory0, _-Theory)
     ).
 
@@ -183,8 +182,7 @@ drop_if_unprofitable(Search, Rating0, Theory0, Theory) :-
 %   Drop the terms that do not pay.
 
 trimmed(Search, Theory0, Theory) :-
-    refreshed(Search),
-    asked(Search, inputs, Used-All),
+    asked(Search, refreshed(inputs), Used-All),
     search_prices(Search, Prices),
     search_table(Search, Table),
     input_fee(Prices, Table, Used, All, Fee),

@@ -9,12 +9,15 @@
             search_term_prices/2,       % +Search, -TermPrices
             search_rows/2,              % +Search, -Rows
             search_condition_price/2,   % +Search, -Price
+            without_root_products/2,    % +Search0, -Search
             revisable/2,                % +Search, +Rule
             asked/3,                    % +Search, +Question, -Answer
             refreshed/1,                % +Search
             traced/2,                   % +Search, +Event
             make_theory/2,              % +Fields, -Theory
             theory_rules/2,             % +Theory, -Rules
+            theory_effects/2,           % +Theory, -Columns
+            set_effects_of_theory/3,    % +Columns, +Theory0, -Theory
             theory_terms/2,             % +Theory, -Count
             set_rules_of_theory/3,      % +Rules, +Theory0, -Theory
             set_terms_of_theory/3,      % +Count, +Theory0, -Theory
@@ -33,13 +36,14 @@
 /** <module> What the additive search carries from step to step
 
 A _search_ holds the evaluator, the settings and the present prices. A
-_theory_ holds the rules, as Id-Conditions pairs with the newest first, and
-the number of coefficients. The coefficients themselves are the evaluator's.
-The questions that it answers are listed in search/questions.py.
+_theory_ holds the rules, as Id-Conditions pairs with the newest first; the
+columns that have a curve or a table; and the number of coefficients. The
+coefficients themselves are the evaluator's. The questions that it answers
+are listed in search/questions.py.
 */
 
 :- record search(evaluator, language, table, known:list, min_rows:integer, trace:boolean, prices, term_prices).
-:- record theory(rules:list, terms:integer).
+:- record theory(rules:list, effects:list=[], terms:integer).
 
 %!  new_search(:Evaluator, +Options, -Search) is det.
 %
@@ -78,6 +82,15 @@ priced(Stage, Found, Terms, Search0, Search) :-
     term_prices(Prices, TermPrices),
     set_prices_of_search(Prices, Search0, Search1),
     set_term_prices_of_search(TermPrices, Search1, Search).
+
+%!  without_root_products(+Search0, -Search) is det.
+%
+%   Until it is repriced, Search gives the first rule no products.
+
+without_root_products(Search0, Search) :-
+    search_term_prices(Search0, TermPrices0),
+    banning_root_products(TermPrices0, TermPrices),
+    set_term_prices_of_search(TermPrices, Search0, Search).
 
 %!  search_rows(+Search, -Rows) is det.
 %!  search_condition_price(+Search, -Price) is det.

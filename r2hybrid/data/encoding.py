@@ -24,10 +24,8 @@ from r2hybrid.errors import DataError, DataWarning
 MAX_COLUMNS = 50_000
 MAX_MAGNITUDE = 1e100
 """Products of three such numbers still fit in a float."""
-MAX_LEVELS = 250
-"""Beyond these commonest ones, levels count as missing."""
 MIN_LEVEL_ROWS = 3
-"""In a column with more than a few levels, rarer ones count as missing. So identifiers are never memorised."""
+"""Where most of many levels occur only once, those on fewer rows count as missing. So identifiers are never kept."""
 _MEDIAN_SAMPLE = 20_000
 
 
@@ -170,14 +168,16 @@ def _describe_levels(name: str, column: Labels) -> Nominal:
     for level, count in zip(meanings, counts.tolist(), strict=True):
         if count and level is not None:
             rows[level] += count
-    least = MIN_LEVEL_ROWS if len(rows) > FEW_LEVELS else 1
+    n_single = sum(count == 1 for count in rows.values())
+    least = MIN_LEVEL_ROWS if len(rows) > FEW_LEVELS and n_single > len(rows) / 2 else 1
     frequent = [level for level, count in rows.items() if count >= least]
-    commonest = sorted(frequent, key=lambda level: (-rows[level], level))[:MAX_LEVELS]
-    levels: tuple[Level, ...] = tuple(sorted(commonest))
+    levels: tuple[Level, ...] = tuple(frequent if column.is_ordered else sorted(frequent))
     level_of = level_matcher(levels)
-    if counts[[level_of(label) is not None for label in column.labels]].sum() < len(column.codes):
-        return Nominal(name, (*levels, None), None)
-    return Nominal(name, levels, commonest[0])
+    has_gaps = counts[[level_of(label) is not None for label in column.labels]].sum() < len(column.codes)
+    # Among many levels new ones are bound to come, and no one level can speak for them.
+    if has_gaps or len(levels) > FEW_LEVELS:
+        return Nominal(name, (*levels, None), None, column.is_ordered)
+    return Nominal(name, levels, min(frequent, key=lambda level: (-rows[level], level)), column.is_ordered)
 
 
 def _level_positions(attribute: Nominal, column: Numbers | Labels, row_name: RowName | None = None) -> Floats:

@@ -18,7 +18,7 @@ from r2hybrid.theory.theory import Theory
 
 
 class AdditiveR2Regressor(RuleRegressor):
-    """Every rule that applies adds its model. The first rule has no conditions, and the others correct it.
+    """Every rule that applies adds its model. The first holds each column's effect, and the rest are exceptions.
 
     Parameters
     ----------
@@ -33,6 +33,8 @@ class AdditiveR2Regressor(RuleRegressor):
         The theory does not depend on it.
     random_state : int, RandomState or None
         Seeds a committee's weights, and the sample on which a large table is searched.
+    detail : float
+        Above 1, the theory is longer and its error lower; below 1, it is shorter. It divides every price.
     extrapolation : "auto", float or None
         How far beyond the range seen in training a model's inputs and the prediction may go, as a share of that
         range. "auto" allows 0.1, and more along a slope that the outermost rows bear out. None lifts the limits.
@@ -43,6 +45,7 @@ class AdditiveR2Regressor(RuleRegressor):
     """
 
     _saved_name = "AdditiveR2Regressor"
+    _adds_up = True
 
     def __init__(
         self,
@@ -52,6 +55,7 @@ class AdditiveR2Regressor(RuleRegressor):
         n_jobs: int | None = None,
         random_state: Any = 0,
         *,
+        detail: float = 1.0,
         extrapolation: Extrapolation = "auto",
         intervals: bool = False,
         trace: bool = False,
@@ -61,6 +65,7 @@ class AdditiveR2Regressor(RuleRegressor):
         self.background = background
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.detail = detail
         self.extrapolation = extrapolation
         self.intervals = intervals
         self.trace = trace
@@ -68,6 +73,7 @@ class AdditiveR2Regressor(RuleRegressor):
     def _check_settings(self) -> None:
         super()._check_settings()
         check_number("n_committees", self.n_committees, 1, 1000, "a whole number from 1 to 1000", whole=True)
+        check_number("detail", self.detail, 1e-3, 1e3, "a number from 0.001 to 1000, such as 0.5 or 2")
         if self.max_rules is not None:
             check_number("max_rules", self.max_rules, 1, np.inf, "None or a whole number from 1", whole=True)
 
@@ -77,5 +83,7 @@ class AdditiveR2Regressor(RuleRegressor):
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
-        settings = AdditiveSettings(self.max_rules, self.n_committees, self.n_jobs, seed, self.extrapolation)
+        settings = AdditiveSettings(
+            self.max_rules, self.detail, self.n_committees, self.n_jobs, seed, self.extrapolation
+        )
         return learn_additive(problem, training, namer, settings, mapper)

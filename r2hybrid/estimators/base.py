@@ -17,7 +17,7 @@ from r2hybrid.data.schema import Floats
 from r2hybrid.errors import DataError, DataWarning
 from r2hybrid.estimators.calibration import Calibration, calibrate
 from r2hybrid.estimators.tables import TableRegressor
-from r2hybrid.fitting.finishing import Extrapolation, margin_of
+from r2hybrid.fitting.finishing import Extrapolation
 from r2hybrid.fitting.sample import Mapper
 from r2hybrid.interrupts import interruptible
 from r2hybrid.search.naming import Namer
@@ -61,6 +61,7 @@ class RuleRegressor(TableRegressor):
     held_out_predictions_: Floats | None
     set_aside_: tuple[storage.SetAside, ...]
     n_copies_: int
+    _adds_up: ClassVar[bool] = False
     _target_digest: str
     _importances: Floats | None
     _glimpse: Floats | None
@@ -104,13 +105,14 @@ class RuleRegressor(TableRegressor):
     @interruptible()
     def learn(self, training: Training, mapper: Mapper = map, trace: bool = False) -> Theory:
         """The theory for a prepared table. This leaves the estimator as it is."""
+        training.add_calendar()
         if self.background is None:
             problem = Problem(training.sample(), [], None, None)
         else:
             from r2hybrid.search.background.knowledge import apply_background
 
             problem = apply_background(self.background, training)
-        namer = Namer(training.sources, problem.sample, margin_of(self.extrapolation), problem.known)
+        namer = Namer(training.sources, problem.sample, self.extrapolation, problem.known, self._adds_up)
         if trace:
             problem = problem._replace(trace=Tracer(namer, problem.sample.scales.target_unit))
         return self._search(problem, training, namer, mapper)

@@ -37,7 +37,7 @@ def shifted(theory: Theory, shift: float) -> Theory:
         return theory
 
     def moved(rule: Rule) -> Rule:
-        if theory.combination == "sum" and rule.conditions:
+        if theory.combination == "sum" and rule is not theory.rules[0]:
             return rule
         return replace(rule, model=replace(rule.model, intercept=rule.model.intercept + shift))
 

@@ -2,6 +2,9 @@
 
 Each column is a term in a numbered slot. It belongs to one rule, and is 0 outside that rule's rows. A rule's terms are
 visited together, so that its rows are listed once.
+
+A slot may instead hold one shape of an effect, which is a value at each of its points. An effect's shapes are visited
+together too, so that it costs one pass over the rows however many it has.
 """
 
 from typing import NamedTuple
@@ -10,6 +13,7 @@ import numpy as np
 
 from r2hybrid.compiling import helper, inlined, kernel
 from r2hybrid.data.schema import Floats
+from r2hybrid.fitting.effects import MAX_POINTS, Positions, effect_at, point_sums, point_sums_of_eight
 from r2hybrid.fitting.kernels.lanes import WIDTH, aligned, load, spread, store
 from r2hybrid.fitting.kernels.rowsets import Bits, Rows, common_rows, row_buffer
 from r2hybrid.fitting.sample import Ints
@@ -19,6 +23,8 @@ FREE = -1
 """The owner of a slot that holds no term. It also stands for no slot, and for no rule."""
 ROOT = 0
 """The rule without conditions."""
+_FIRST_EFFECT = -2
+"""The effects on the axes 0, 1, ... are the owners -2, -3, ..."""
 
 
 class Design(NamedTuple):
@@ -27,8 +33,15 @@ class Design(NamedTuple):
     covers: Bits
     """Shape (rules, words): each rule's rows."""
     owners: Ints
-    """Shape (slots,): each term's rule."""
+    """Shape (slots,): each term's rule, or each shape's effect."""
     terms: Terms
+    positions: Positions
+    shapes: Floats
+    """Shape (slots, MAX_POINTS + 1)."""
+
+
+def owner_of_effect(axis: int) -> int:
+    return _FIRST_EFFECT - axis
 
 
 class Candidates(NamedTuple):
@@ -49,6 +62,8 @@ class Candidates(NamedTuple):
     crossed: Floats
     """Shape (slots, 8): the sums of w z x, for the term x in each slot."""
     ridges: Floats
+    at_points: Floats
+    """Shape (MAX_POINTS + 1, 8): room for one effect's sums."""
 
 
 def empty_candidates(n_rows: int, n_slots: int) -> Candidates:
@@ -60,6 +75,7 @@ def empty_candidates(n_rows: int, n_slots: int) -> Candidates:
         fourth_powers=np.zeros(WIDTH),
         crossed=aligned((n_slots, WIDTH), np.float64),
         ridges=np.zeros(WIDTH),
+        at_points=aligned((MAX_POINTS + 1, WIDTH), np.float64),
     )
 
 
@@ -78,8 +94,11 @@ def slots_of(owners: Ints, size: int, rules: Ints) -> Ints:
 
 @helper
 def _linked_slots(design: Design, size: int) -> tuple[Ints, Ints]:
-    """Each rule's first slot, and each slot's successor in its rule. FREE ends a list."""
-    first = np.empty(len(design.covers), np.int64)
+    """Each owner's first slot, and each slot's successor under its owner. FREE ends a list.
+
+    The rules come first, and the effects are counted from the end, as their negative numbers index them.
+    """
+    first = np.empty(len(design.covers) + len(design.positions.codes) + 1, np.int64)
     following = np.empty(size, np.int64)
     for rule in range(len(first)):
         first[rule] = FREE
@@ -99,7 +118,7 @@ def predict(design: Design, size: int, coefficients: Floats) -> Floats:
     first, following = _linked_slots(design, size)
     scores = np.zeros(n_rows)
     rows = row_buffer(n_rows)
-    for rule in range(len(first)):
+    for rule in range(len(design.covers)):
         slot = first[rule]
         if slot == FREE:
             continue
@@ -114,6 +133,17 @@ def predict(design: Design, size: int, coefficients: Floats) -> Floats:
                 for i in range(count):
                     scores[rows[i]] += coefficient * value_at(inputs, term, rows[i])
             slot = following[slot]
+    for axis in range(len(design.positions.codes)):
+        slot = first[_FIRST_EFFECT - axis]
+        if slot == FREE:
+            continue
+        values = np.zeros(design.positions.n_points[axis] + 1)
+        while slot != FREE:
+            for point in range(len(values)):
+                values[point] += coefficients[slot] * design.shapes[slot, point]
+            slot = following[slot]
+        for row in range(n_rows):
+            scores[row] += effect_at(design.positions, axis, values, row)
     return scores
 
 
@@ -124,7 +154,7 @@ def correlate(design: Design, size: int, support: Bits, vector: Floats) -> Float
     first, following = _linked_slots(design, size)
     products = np.zeros(size)
     rows = row_buffer(len(vector))
-    for rule in range(len(first)):
+    for rule in range(len(design.covers)):
         slot = first[rule]
         if slot == FREE:
             continue
@@ -135,6 +165,16 @@ def correlate(design: Design, size: int, support: Bits, vector: Floats) -> Float
             for i in range(count):
                 product += vector[rows[i]] * value_at(inputs, term, rows[i])
             products[slot] = product
+            slot = following[slot]
+    count = common_rows(support, support, rows)
+    for axis in range(len(design.positions.codes)):
+        slot = first[_FIRST_EFFECT - axis]
+        if slot == FREE:
+            continue
+        sums = point_sums(design.positions, axis, rows[:count], vector)
+        while slot != FREE:
+            for point in range(len(sums)):
+                products[slot] += sums[point] * design.shapes[slot, point]
             slot = following[slot]
     return products
 
@@ -172,14 +212,29 @@ def tabulate_candidates(
 
 
 @kernel
+def tabulate_shapes(
+    positions: Positions, axis: int, shapes: Floats, candidates: Candidates, weights: Floats, target: Floats
+) -> None:
+    """Like `tabulate_candidates`, for up to eight shapes of an effect. It leaves `gram` and `fourth_powers` out."""
+    for k in range(len(shapes)):
+        shape = shapes[k]
+        moment = 0.0
+        for row in range(len(weights)):
+            product = weights[row] * effect_at(positions, axis, shape, row)
+            candidates.weighted[row, k] = product
+            moment += product * target[row]
+        candidates.moments[k] = moment
+
+
+@kernel
 def cross(design: Design, size: int, candidates: Candidates, cover: Bits) -> Ints:
     """Fill in `crossed` for candidates that are tabulated over `cover`. Returns how many of its rows each rule has."""
     first, following = _linked_slots(design, size)
     for slot in range(size):
         store(candidates.crossed, slot * WIDTH, spread(0.0))
-    overlaps = np.empty(len(first), np.int64)
+    overlaps = np.empty(len(design.covers), np.int64)
     shared = row_buffer(design.inputs.shape[1])
-    for rule in range(len(first)):
+    for rule in range(len(design.covers)):
         slot = first[rule]
         count = 0 if slot == FREE else common_rows(design.covers[rule], cover, shared)
         overlaps[rule] = count
@@ -187,5 +242,16 @@ def cross(design: Design, size: int, candidates: Candidates, cover: Bits) -> Int
             _times_candidates(
                 design.inputs, design.terms, slot, shared[:count], candidates.weighted, candidates.crossed
             )
+            slot = following[slot]
+    count = common_rows(cover, cover, shared)
+    for axis in range(len(design.positions.codes)):
+        slot = first[_FIRST_EFFECT - axis]
+        if slot != FREE:
+            point_sums_of_eight(design.positions, axis, shared[:count], candidates.weighted, candidates.at_points)
+        while slot != FREE:
+            sums = spread(0.0)
+            for point in range(design.positions.n_points[axis]):
+                sums = sums + spread(design.shapes[slot, point]) * load(candidates.at_points, point * WIDTH)
+            store(candidates.crossed, slot * WIDTH, sums)
             slot = following[slot]
     return overlaps

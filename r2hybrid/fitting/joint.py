@@ -17,10 +17,13 @@ from r2hybrid.fitting.design import (
     correlate,
     cross,
     empty_candidates,
+    owner_of_effect,
     predict,
     slots_of,
     tabulate_candidates,
+    tabulate_shapes,
 )
+from r2hybrid.fitting.effects import MAX_POINTS, Positions, padded
 from r2hybrid.fitting.kernels.lanes import WIDTH, aligned
 from r2hybrid.fitting.kernels.regression import dot
 from r2hybrid.fitting.kernels.rowsets import Bits, count_rows, rows_of
@@ -38,10 +41,12 @@ _ROWS_A_TERM = 1.5
 """A term that was searched for fits the noise of more than one row."""
 _MAX_INFLATION = 5.0
 """Even a theory with as many terms as rows is not taken to hide more of the noise than this."""
-_RIDGE_ROWS = 8.0
+_RIDGE_ROWS = 7.0
 """A new term is drawn toward 0 as if by this many rows, when the noise is as large as the target's variance."""
-_SHRINKAGE = 4.0
-"""The last fit keeps half of a coefficient that stands 1.7 standard errors from 0, and 96% of one that stands ten."""
+_SHRINKAGE = 6.0
+"""The last fit keeps half of a coefficient that stands 2.2 standard errors from 0, and 94% of one that stands ten."""
+_ROOT_SHRINKAGE = 1.0
+"""No search singled out the first rule's terms, so chance flattered them less."""
 _LAST_STEPS = 2
 """Refreshes, or corrections for rounding, that end a fit. Further ones change nothing that is printed."""
 
@@ -49,22 +54,29 @@ _LAST_STEPS = 2
 class JointFit:
     """A ridge regression on a `Design`, in standardised units. A rule is known by its place in `design.covers`."""
 
-    def __init__(self, sample: Sample, weights: Floats, loss: SquaredError) -> None:
+    def __init__(self, sample: Sample, weights: Floats, loss: SquaredError, positions: Positions) -> None:
         self.sample = sample
         self.loss = loss
         covers = np.zeros((_FIRST_RULES, len(sample.everything)), np.uint64)
-        self.design = Design(sample.inputs, covers, np.full(_FIRST_SLOTS, FREE), constants(_FIRST_SLOTS))
+        shapes = np.zeros((_FIRST_SLOTS, MAX_POINTS + 1))
+        owners = np.full(_FIRST_SLOTS, FREE)
+        self.design = Design(sample.inputs, covers, owners, constants(_FIRST_SLOTS), positions, shapes)
         self.system = empty_system(_FIRST_SLOTS)
         self.candidates = empty_candidates(sample.n_rows, _FIRST_SLOTS)
         """Room for terms that are being rated. They are no part of the fit."""
         self.size = 0
         """No slot from this one on is in use."""
         self.n_terms = 0
+        self.freedoms: dict[int, float] = {}
+        """For each axis that has an effect: its degrees of freedom, which its ridges keep below its shapes."""
         self.rule_sizes = np.zeros(_FIRST_RULES, np.int64)
         """How many rows each rule covers; 0 for a number that is not in use."""
         self.effective_rows = sample.n_rows**2 / dot(weights, weights)
         """Kish's count: so many rows of equal weight would tell as much."""
-        self.residuals = first_residuals(sample.target, weights)
+        self.residuals = first_residuals(sample.target - sample.offsets, weights)
+        self._offsets = sample.offsets
+        self._free_target = sample.target - sample.offsets
+        """What the offsets leave for the terms to fit."""
         self.noise = Noise(1.0, 1.0)
         self.mean_error = 1.0
         """The mean absolute residual. Like `residuals` and `noise`, it dates from the last refresh."""
@@ -82,12 +94,12 @@ class JointFit:
         """Bring the residuals up to date, and take one step toward the fit that the loss asks for."""
         if not self.is_stale:
             return
-        target = self.sample.target
-        scores = self.predictions()
-        raw = self.loss.residuals(target, scores)
-        squares, self.mean_error, changes, changed = update(self.residuals, target, scores, raw, self.loss.capped(raw))
+        fitted = self.predictions()
+        raw = self.loss.residuals(self.sample.target, fitted + self._offsets)
+        capped = self.loss.capped(raw)
+        squares, self.mean_error, changes, changed = update(self.residuals, self._free_target, fitted, raw, capped)
         rows = self.effective_rows
-        inflation = rows / max(rows - _ROWS_A_TERM * self.n_terms, rows / _MAX_INFLATION)
+        inflation = rows / max(rows - _ROWS_A_TERM * self.n_terms - sum(self.freedoms.values()), rows / _MAX_INFLATION)
         self.noise = Noise(max(squares * inflation, NOISE_FLOOR), inflation)
         self.is_stale = False
         if not self.size:
@@ -115,8 +127,8 @@ class JointFit:
         """Give these rows their true targets, until the next refresh."""
         working = self.residuals.working_target
         changes = np.zeros(len(working))
-        changes[rows] = self.residuals.weights[rows] * (self.sample.target[rows] - working[rows])
-        working[rows] = self.sample.target[rows]
+        changes[rows] = self.residuals.weights[rows] * (self._free_target[rows] - working[rows])
+        working[rows] = self._free_target[rows]
         self._shift_target(self.sample.everything, changes)
 
     @contextmanager
@@ -158,12 +170,37 @@ class JointFit:
         """Give a rule some of `candidates`, which are crossed with the terms. Returns their slots."""
         self.design.covers[rule] = cover
         self.rule_sizes[rule] = count_rows(cover)
-        slots, self.size = _add(self.design, self.system, self.size, self.candidates, chosen, rule)
         self.n_terms += len(chosen)
+        return self._take_candidates(rule, chosen)
+
+    def add_offsets(self, offsets: Floats) -> None:
+        """From now on, these are a given part of the rows' scores."""
+        self._offsets = self._offsets + offsets
+        self._free_target = self.sample.target - self._offsets
+        self.residuals.working_target[:] -= offsets
+        self._shift_target(self.sample.everything, -self.residuals.weights * offsets)
         self.is_stale = True
-        if self.size + WIDTH > len(self.design.owners):
-            self._make_room(self.size * 3 // 2)
-        return slots
+
+    def add_effect(self, axis: int, shapes: Floats, ridges: Floats) -> None:
+        """`shapes` has shape (count, points). They are orthonormal over the rows."""
+        shapes = padded(shapes)
+        weights, working_target, _, _ = self.residuals
+        for start in range(0, len(shapes), WIDTH):
+            batch = slice(start, start + WIDTH)
+            count = len(ridges[batch])
+            candidates = self.candidates
+            candidates.ridges[:count] = ridges[batch]
+            candidates.gram[:count, :count] = np.eye(count)
+            tabulate_shapes(self.design.positions, axis, shapes[batch], candidates, weights, working_target)
+            cross(self.design, self.size, candidates, self.sample.everything)
+            slots = self._take_candidates(owner_of_effect(axis), np.arange(count))
+            self.design.shapes[slots] = shapes[batch]
+        self.freedoms[axis] = float((1 / (1 + ridges)).sum())
+
+    def remove_effect(self, axis: int) -> None:
+        _remove(self.design, self.system, self.size, np.array([owner_of_effect(axis)]))
+        del self.freedoms[axis]
+        self.is_stale = True
 
     def remove_rules(self, rules: Ints) -> None:
         self.note_dropped(_remove(self.design, self.system, self.size, rules))
@@ -182,9 +219,11 @@ class JointFit:
         """
         self.refresh()
         system, size = self.system, self.size
-        noises = self.noise_by_rule(np.arange(len(self.rule_sizes)))[self.design.owners[:size]]
+        noises = self.noise_by_rule(np.arange(len(self.rule_sizes)))[np.maximum(self.design.owners[:size], ROOT)]
+        noises[self.design.owners[:size] < ROOT] = 0.0  # an effect's ridges are already set by its evidence
         squares = system.coefficients[:size] ** 2 + system.inverse.diagonal()[:size] * noises
-        ridges = system.ridges[:size] + _SHRINKAGE * noises / np.where(squares > 0, squares, np.inf)
+        shrinkage = np.where(self.design.owners[:size] == ROOT, _ROOT_SHRINKAGE, _SHRINKAGE)
+        ridges = system.ridges[:size] + shrinkage * noises / np.where(squares > 0, squares, np.inf)
         ridges[self.slots_of(ROOT)[0]] = 0.0  # the baseline
         is_exact = self.ridge_noise <= 2 * NOISE_FLOOR
         self.set_ridges(np.zeros(size) if is_exact else ridges)
@@ -208,6 +247,13 @@ class JointFit:
         slots = self.slots_of(rule)
         return Fit(taken(self.design.terms, slots), self.system.coefficients[slots])
 
+    def _take_candidates(self, owner: int, chosen: Ints) -> Ints:
+        slots, self.size = _add(self.design, self.system, self.size, self.candidates, chosen, owner)
+        self.is_stale = True
+        if self.size + WIDTH > len(self.design.owners):
+            self._make_room(self.size * 3 // 2)
+        return slots
+
     def _shift_target(self, changed: Bits, changes: Floats) -> None:
         """Refit after the working target has moved by `changes` over its weights, which are 0 outside `changed`."""
         self.system.moments[: self.size] += correlate(self.design, self.size, changed, changes)
@@ -226,14 +272,15 @@ class JointFit:
     def _make_room(self, n_slots: int) -> None:
         more = n_slots - len(self.design.owners)
         owners = np.concatenate([self.design.owners, np.full(more, FREE)])
-        self.design = self.design._replace(owners=owners, terms=joined(self.design.terms, constants(more)))
+        terms = joined(self.design.terms, constants(more))
+        self.design = self.design._replace(owners=owners, terms=terms, shapes=_enlarged(self.design.shapes, n_slots))
         self.system = System(*(_enlarged(array, *[n_slots] * array.ndim) for array in self.system))
         self.candidates = self.candidates._replace(crossed=aligned((n_slots, WIDTH), np.float64))
 
 
 @kernel
 def _add(
-    design: Design, system: System, size: int, candidates: Candidates, chosen: Ints, rule: int
+    design: Design, system: System, size: int, candidates: Candidates, chosen: Ints, owner: int
 ) -> tuple[Ints, int]:
     """Put the chosen candidates into the first free slots. Returns those slots, and the new size."""
     was_in_use = np.empty(size, np.bool_)
@@ -245,7 +292,7 @@ def _add(
         while design.owners[slot] != FREE:
             slot += 1
         slots[step] = slot
-        design.owners[slot] = rule
+        design.owners[slot] = owner
         copy_term(candidates.terms, k, design.terms, slot)
         for other in range(len(was_in_use)):
             if was_in_use[other]:

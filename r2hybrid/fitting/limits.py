@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from r2hybrid.data.schema import Floats, Numeric
 from r2hybrid.fitting.kernels.extents import piled_ends
 from r2hybrid.theory.decimals import rounded_near
-from r2hybrid.theory.rules import Interval, Limit, Rule
+from r2hybrid.theory.rules import Curve, Interval, Limit, Rule
 from r2hybrid.theory.theory import Theory
 
 USUAL_MARGIN = 0.1
@@ -46,6 +46,27 @@ def widened(attribute: Numeric, low: float, high: float, share: float) -> tuple[
     )
 
 
+def input_range(
+    attribute: Numeric, low: float, high: float, extrapolation: float | Literal["auto"]
+) -> tuple[float, float]:
+    """`widened`, but only to values that the column could have: whole if it is, and on its side of zero.
+
+    By default a date gets no margin: what the last weeks did says little of the next, unless it is a trend.
+    """
+    usual = 0.0 if attribute.is_date else USUAL_MARGIN
+    low, high = widened(attribute, low, high, usual if extrapolation == "auto" else extrapolation)
+    if attribute.is_whole:
+        low, high = float(math.ceil(low)), float(math.floor(high))
+    return _on_its_side(attribute, low), _on_its_side(attribute, high)
+
+
+def _on_its_side(attribute: Numeric, value: float) -> float:
+    """A column that never crossed zero is not taken to."""
+    if attribute.is_date:
+        return value
+    return max(value, 0.0) if attribute.low >= 0 else min(value, 0.0) if attribute.high <= 0 else value
+
+
 def prediction_limits(target: Numeric, y: Floats, margin: float, trends: list[Trend]) -> tuple[float, float]:
     """The target's range, widened by the margin and the trends, but not where rows pile up and never across zero."""
     if np.all((y == target.low) | (y == target.high)):  # the mean of a yes or no lies between the two
@@ -54,11 +75,7 @@ def prediction_limits(target: Numeric, y: Floats, margin: float, trends: list[Tr
     rise = sum(max(trend.changes.max(), 0.0) for trend in trends)
     low, high = widened(target, target.low + fall, target.high + rise, margin)
     floor, ceiling = piled_ends(y)
-    if target.low >= 0:
-        low = max(low, 0.0)
-    if target.high <= 0:
-        high = min(high, 0.0)
-    return max(low, floor), min(high, ceiling)
+    return max(_on_its_side(target, low), floor), min(_on_its_side(target, high), ceiling)
 
 
 def with_trends(theory: Theory, trends: list[Trend]) -> Theory:
@@ -70,10 +87,11 @@ def with_trends(theory: Theory, trends: list[Trend]) -> Theory:
     def moved(limit: Limit) -> Limit:
         attribute = theory.by_name[limit.attribute]
         assert isinstance(attribute, Numeric)
+        rounding = 1e-6 * (attribute.high - attribute.low)
         # A rule that never saw the column's end has no part in its trend.
-        if limit.low is not None and limit.low <= attribute.low:
+        if limit.low is not None and limit.low <= attribute.low + rounding:
             limit = replace(limit, low=ends.get((attribute.name, -1), limit.low))
-        if limit.high is not None and limit.high >= attribute.high:
+        if limit.high is not None and limit.high >= attribute.high - rounding:
             limit = replace(limit, high=ends.get((attribute.name, 1), limit.high))
         return limit
 
@@ -106,12 +124,16 @@ def trends_of(theory: Theory, matrix: Floats, predictions: Floats, y: Floats) ->
 
 
 def _straight_ends(theory: Theory, noise: float) -> Iterator[tuple[int, Numeric, int]]:
-    """The ends of the inputs that have only slopes, steep enough to test, and no threshold in the outer half."""
+    """The ends of inputs with only slopes, steep enough to test, and no threshold or bend in the outer half."""
     steepness: dict[str, float] = {}
     for term in (term for rule in theory.all_rules for term in rule.model.terms):
         for factor in term.factors:
             own = abs(term.coefficient) if len(term.factors) == 1 else math.nan
             steepness[factor.attribute] = steepness.get(factor.attribute, 0.0) + own
+    curves = {e.attribute: e.points for e in theory.rules[0].model.effects if isinstance(e, Curve)}
+    for name, points in curves.items():
+        outer_slopes = (abs((b[1] - a[1]) / (b[0] - a[0])) for a, b in (points[:2], points[-2:]))
+        steepness[name] = steepness.get(name, 0.0) + max(outer_slopes)
     intervals = [test for rule in theory.rules for test in rule.tests if isinstance(test, Interval)]
     for position, attribute in enumerate(theory.inputs):
         if not isinstance(attribute, Numeric):
@@ -121,6 +143,7 @@ def _straight_ends(theory: Theory, noise: float) -> Iterator[tuple[int, Numeric,
             continue
         middle = (attribute.low + attribute.high) / 2
         bounds = [b for test in intervals if test.attribute == attribute.name for b in (test.above, test.up_to)]
+        bounds += [knot for knot, _ in curves.get(attribute.name, ())[1:-1]]
         for side in (-1, 1):
             if not any(bound is not None and side * (bound - middle) > 0 for bound in bounds):
                 yield position, attribute, side
@@ -144,4 +167,4 @@ def _trend_end(attribute: Numeric, side: int) -> float:
     """Rounded outward, by up to the usual margin."""
     width = attribute.high - attribute.low
     end = (attribute.high if side > 0 else attribute.low) + side * _trend_margin(attribute) * width
-    return side * rounded_near(side * end, 0.0, USUAL_MARGIN * width, attribute.is_date) + 0.0
+    return _on_its_side(attribute, side * rounded_near(side * end, 0.0, USUAL_MARGIN * width, attribute.is_date) + 0.0)

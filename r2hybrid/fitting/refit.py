@@ -4,67 +4,51 @@ Each step takes two passes over the batches, and needs only their sums. Those ar
 depend on the number of threads.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from r2hybrid.data.schema import Floats
-from r2hybrid.fitting.design import Design, correlate, predict
-from r2hybrid.fitting.joint import JointFit
+from r2hybrid.fitting.design import correlate, predict
 from r2hybrid.fitting.kernels.regression import dot
-from r2hybrid.fitting.losses import Loss, SquaredError
+from r2hybrid.fitting.losses import Loss
 from r2hybrid.fitting.ridge import times
-from r2hybrid.fitting.sample import Cut, Mapper, Sample
-from r2hybrid.fitting.terms import NO_INPUT, Terms, joined
+from r2hybrid.fitting.sample import Mapper, Sample
+from r2hybrid.fitting.structure import Structure
 
 _MAX_STEPS = 200
 """Far more than a loss with a minimum needs."""
 _TOLERANCE = 1e-14
-"""By default, steps end once the next would gain this share of what the first did."""
+"""Steps end once the next would gain this share of what the first did."""
 
 
-class RuleForm(NamedTuple):
-    """A rule without its numbers. A structure is a list of these, and begins with the rule without conditions."""
-
-    conditions: list[Cut]
-    terms: Terms
-    ridges: Floats
-
-
-class Start(NamedTuple):
-    """A rough solution, as from a sample of the rows. It has an entry for each of the structure's terms, in order."""
-
+class Solution(NamedTuple):
     coefficients: Floats
     inverse: Floats
-    """The lower triangle of the inverse Gram matrix. It is nearly right for all rows, up to a factor."""
-
-
-def start_from(joint: JointFit, rules: Iterable[int]) -> Start:
-    slots = np.concatenate([joint.slots_of(rule) for rule in rules])
-    inverse = joint.system.inverse[np.maximum.outer(slots, slots), np.minimum.outer(slots, slots)]
-    return Start(joint.system.coefficients[slots], inverse)
+    """Roughly the inverse of the Gram matrix with its ridges, up to a factor. That of a sample of the rows will do."""
 
 
 def fit_coefficients(
-    structure: Sequence[RuleForm],
+    structure: Structure,
     loss: Loss,
     batches: Sequence[Sample],
-    start: Start | None = None,
+    start: Solution | None = None,
     max_steps: int = _MAX_STEPS,
     mapper: Mapper = map,
-) -> list[Floats]:
-    """Each rule's coefficients b, which minimise  sum(w loss(y, X b)) + sum(ridges b²) / 2."""
-    start = start or _start_from_first(structure, batches[0])
-    ridges = np.concatenate([form.ridges for form in structure])
+) -> tuple[Solution, Floats]:
+    """The coefficients b that minimise  sum(w loss(y, offsets + X b)) + sum(ridges b²) / 2,  and the rows' X b."""
+    start = start or _rough_start(structure, batches[0])
+    ridges = structure.ridges
     coefficients = start.coefficients.copy()
-    passes = list(mapper(lambda batch: _Batch(structure, loss, batch, coefficients), batches))
+    passes = list(mapper(lambda batch: _Pass(structure, loss, batch, coefficients), batches))
     direction = np.zeros(len(ridges))
     previous = np.zeros(len(ridges))
     solved = np.empty(len(ridges))
-    step, descent, first_descent = 0.0, np.inf, None
+    descent = np.inf
+    first_descent = 0.0
     for _ in range(max_steps):
-        downhill = sum(mapper(_Batch.negative_gradient, passes, [step] * len(passes))) - ridges * coefficients
+        downhill = sum(mapper(_Pass.negative_gradient, passes)) - ridges * coefficients
         times(start.inverse, downhill, len(ridges), solved)
         # Polak and Ribière's share of the last direction. It falls to 0 where the loss is far from quadratic.
         direction = solved + max(dot(downhill - previous, solved) / descent, 0.0) * direction
@@ -73,45 +57,43 @@ def fit_coefficients(
         first_descent = first_descent or descent
         if descent <= _TOLERANCE * first_descent:
             break
-        curvature = sum(mapper(_Batch.curvature, passes, [direction] * len(passes))) + dot(ridges, direction**2)
+        curvature = sum(mapper(_Pass.curvature, passes, [direction] * len(passes))) + dot(ridges, direction**2)
         step = dot(downhill, direction) / curvature
         coefficients += step * direction
-    return np.split(coefficients, np.cumsum([len(form.ridges) for form in structure])[:-1])
+        for one in passes:
+            one.move(step)
+    return Solution(coefficients, start.inverse), np.concatenate([one.fitted for one in passes])
 
 
-def _start_from_first(structure: Sequence[RuleForm], batch: Sample) -> Start:
-    """A ridge of at least one row's worth keeps a place for the terms that this batch lacks."""
-    joint = JointFit(batch, batch.weights, SquaredError())
-    rules = []
-    for form in structure:
-        rules.append(joint.unused_rule())
-        joint.add_terms(rules[-1], batch.bits(form.conditions), form.terms, form.ridges + 1.0)
-    start = start_from(joint, rules)
-    return start._replace(coefficients=np.zeros(len(start.coefficients)))
+def _rough_start(structure: Structure, batch: Sample) -> Solution:
+    """Zeros, with the Gram matrix of one batch. A ridge of one more row keeps a place for the terms that it lacks."""
+    design = structure.design(batch)
+    size = len(design.owners)
+    columns = (batch.weights * predict(design, size, unit) for unit in np.eye(size))
+    gram = np.array([correlate(design, size, batch.everything, column) for column in columns])
+    return Solution(np.zeros(size), np.linalg.inv(gram + np.diag(structure.ridges + 1.0)))
 
 
-class _Batch:
-    """Some rows with their design, their scores, and how those change along the last direction."""
+class _Pass:
+    """One batch with its design, its fitted values, and how those change along the last direction."""
 
-    def __init__(self, structure: Sequence[RuleForm], loss: Loss, batch: Sample, coefficients: Floats) -> None:
-        factors, centres = joined(*(form.terms for form in structure))
-        used = np.unique(factors[factors != NO_INPUT])
-        terms = Terms(np.where(factors == NO_INPUT, NO_INPUT, np.searchsorted(used, factors)), centres)
-        owners = np.repeat(np.arange(len(structure)), [len(form.ridges) for form in structure])
-        covers = np.array([batch.bits(form.conditions) for form in structure])
-        self._design = Design(batch.some_inputs(used), covers, owners, terms)
+    def __init__(self, structure: Structure, loss: Loss, batch: Sample, coefficients: Floats) -> None:
+        self._design = structure.design(batch)
         self._loss = loss
         self._batch = batch
-        self._scores = predict(self._design, len(owners), coefficients)
+        self.fitted = predict(self._design, len(coefficients), coefficients)
         self._change = np.zeros(batch.n_rows)
 
-    def negative_gradient(self, step: float) -> Floats:
-        """After a step along the last direction."""
-        self._scores += step * self._change
-        pulls = self._batch.weights * self._loss.negative_gradients(self._batch.target, self._scores)
-        return correlate(self._design, len(self._design.owners), self._batch.everything, pulls)
+    def negative_gradient(self) -> Floats:
+        batch = self._batch
+        pulls = batch.weights * self._loss.negative_gradients(batch.target, self.fitted + batch.offsets)
+        return correlate(self._design, len(self._design.owners), batch.everything, pulls)
 
     def curvature(self, direction: Floats) -> float:
+        batch = self._batch
         self._change = predict(self._design, len(direction), direction)
-        hessians = self._batch.weights * self._loss.hessians(self._batch.target, self._scores)
+        hessians = batch.weights * self._loss.hessians(batch.target, self.fitted + batch.offsets)
         return dot(hessians * self._change, self._change)
+
+    def move(self, step: float) -> None:
+        self.fitted += step * self._change

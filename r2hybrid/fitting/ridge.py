@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from r2hybrid.compiling import helper, inlined, kernel, reordering_kernel
+from r2hybrid.compiling import helper, inlined, kernel
 from r2hybrid.data.schema import Floats
 from r2hybrid.fitting.design import Candidates
 from r2hybrid.fitting.kernels.lanes import WIDTH, lane, load, spread, store, total
@@ -45,7 +45,7 @@ def _at(symmetric: Floats, i: Any, j: Any) -> float:
     return symmetric[max(i, j), min(i, j)]
 
 
-@reordering_kernel
+@kernel
 def times(symmetric: Floats, vector: Floats, size: int, out: Floats) -> None:
     """out = symmetric @ vector"""
     for i in range(size):
@@ -110,6 +110,23 @@ def leave(system: System, slot: int, size: int) -> None:
         solve(system, size)
 
 
+@helper
+def change_ridge(system: System, slot: int, size: int, ridge: float) -> None:
+    """By Sherman and Morrison: with c the term's column of the inverse, it loses c c' d / (1 + d c[slot]).
+
+    A ridge falls only so far at a time, since the divisor would lose its digits.
+    """
+    least_ridge = MIN_RIDGE * system.gram[slot, slot]
+    ridge = max(ridge, least_ridge, system.ridges[slot] / _MAX_INFLATION)
+    difference = ridge - max(system.ridges[slot], least_ridge)
+    column = np.empty(size)
+    for i in range(size):
+        column[i] = _at(system.inverse, i, slot)
+    scale = -difference / (1 + difference * column[slot])
+    _rank_one_update(system, size, column, scale, scale * system.coefficients[slot])
+    system.ridges[slot] = ridge
+
+
 @kernel
 def solve(system: System, size: int) -> None:
     """Fit afresh, as after a change of ridges. This also clears the rounding errors that updates gather."""
@@ -127,15 +144,33 @@ def worth_of_term(system: System, slot: int) -> float:
     return system.coefficients[slot] ** 2 / system.inverse[slot, slot]
 
 
-@helper
+@kernel
 def worth_of_terms(system: System, slots: Ints) -> float:
     """The same for several terms S together: b[S]' inverse(inverse[S, S]) b[S]."""
-    count = len(slots)
-    matrix = np.empty((count + 1, count + 1))
+    return _swept_out(system, slots)[-1, -1]
+
+
+@helper
+def new_parts_of(system: System, slots: Ints) -> tuple[Floats, Floats]:
+    """The Gram matrix, without ridges, and the moments of what is new in these terms, given all others."""
+    matrix = _swept_out(system, slots)
+    gram = np.empty((len(slots), len(slots)))
+    moments = np.empty(len(slots))
+    for k, slot in enumerate(slots):
+        for other in range(len(slots)):
+            gram[k, other] = matrix[k, other]
+        gram[k, k] -= max(system.ridges[slot], MIN_RIDGE * system.gram[slot, slot])
+        moments[k] = matrix[k, -1]
+    return gram, moments
+
+
+@helper
+def _swept_out(system: System, slots: Ints) -> Floats:
+    matrix = np.empty((len(slots) + 1, len(slots) + 1))
     _fill_swept(system, slots, matrix)
-    for k in range(count):
+    for k in range(len(slots)):
         sweep(matrix, k, -1.0)
-    return matrix[count, count]
+    return matrix
 
 
 @helper

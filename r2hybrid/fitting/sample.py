@@ -35,15 +35,21 @@ class Scales(NamedTuple):
     """The columns that conditions may test."""
     in_terms: Ints
     """The columns that models may use."""
-    flags: frozenset[int] = frozenset()
-    """The places in `in_terms` of the columns with only two values. A product with one is a rule in disguise."""
+    not_in_products: frozenset[int] = frozenset()
+    """The places in `in_terms` of the columns that may have only a slope."""
+    in_effects: Ints = np.zeros(0, np.int64)
+    """The columns that may have a curve or a table."""
+    ordered: frozenset[int] = frozenset()
+    """The nominal columns whose levels are numbered in an order of their own."""
 
 
 class Sample:
     """`values` has shape (columns, rows). `target` is standardised, and `weights` are positive with a mean near 1."""
 
-    def __init__(self, values: Floats, target: Floats, weights: Floats, scales: Scales) -> None:
+    def __init__(self, values: Floats, target: Floats, weights: Floats, scales: Scales, offsets: Any = 0.0) -> None:
         self.values, self.target, self.weights, self.scales = values, target, weights, scales
+        self.offsets = offsets
+        """A part of each row's score that is given, and not fitted."""
         self.n_rows = len(target)
         self.everything = pack(np.ones(self.n_rows, bool))
         self._bits: dict[Cut, Bits] = {}
@@ -51,9 +57,16 @@ class Sample:
     def take(self, rows: Ints) -> "Sample":
         return Sample(self.values.take(rows, axis=1), self.target[rows], self.weights[rows], self.scales)
 
+    def with_offsets(self, offsets: Floats) -> "Sample":
+        return Sample(self.values, self.target, self.weights, self.scales, offsets)
+
     def batches(self) -> list["Sample"]:
+        offsets = np.broadcast_to(self.offsets, self.n_rows)
         parts = (slice(start, start + _BATCH_ROWS) for start in range(0, self.n_rows, _BATCH_ROWS))
-        return [Sample(self.values[:, rows], self.target[rows], self.weights[rows], self.scales) for rows in parts]
+        return [
+            Sample(self.values[:, rows], self.target[rows], self.weights[rows], self.scales, offsets[rows])
+            for rows in parts
+        ]
 
     @property
     def n_inputs(self) -> int:

@@ -12,6 +12,7 @@ from typing import NamedTuple, Protocol
 from r2hybrid.bridge.terms import Term
 from r2hybrid.fitting.sample import Cut
 from r2hybrid.search.additive.prices import TermPrices
+from r2hybrid.search.covering.prices import CoveringPrices
 
 Conditions = list[Cut]
 Answerer = Callable[[Term], Term]
@@ -39,6 +40,22 @@ class AdditiveQuestions(Protocol):
     def worth(self, rules: list[int]) -> Term:
         """For each rule, worth(Gain, AbsoluteGain, Terms): what the theory would lose without it."""
 
+    def worth_of_products(self) -> Term:
+        """The same for the products in the rule without conditions, together."""
+
+    def absent_effects(self) -> Term:
+        """effect(Column, Kind, Gain, Freedom, Standing) for each column without one that shows any gain.
+
+        Kind is `curve` or levels(Count), Gain is the evidence, and Freedom is its degrees of freedom in the joint fit.
+        Standing is `used` if a term or a condition uses the column, and otherwise new(ColumnsInUse, AllColumns).
+        """
+
+    def worth_of_effects(self, columns: list[int]) -> Term:
+        """The same for effects that the theory has."""
+
+    def steps(self, columns: list[int]) -> Term:
+        """Share-Cut for the curves among these effects: a jump at Cut is that share of the curve's bends."""
+
     def moves(self, rules: list[int], least: float, give_up: float, level_price: float) -> Term:
         """move(Rule, Old, New) for conditions that would gain `least` elsewhere; drop(Rule, Old) for needless ones."""
 
@@ -54,7 +71,10 @@ class AdditiveQuestions(Protocol):
         """Fit the rule without conditions. Answers Rule-Terms."""
 
     def refresh(self) -> Term:
-        """Bring the residuals up to date with the edits so far. The questions above use those of the last refresh."""
+        """Bring the residuals up to date with the edits so far. The questions above use those of the last refresh.
+
+        To save a crossing of the bridge, refreshed(Question) asks for this and then for that.
+        """
 
     def use_loss(self, name: str) -> Term:
         """From now on, minimise `huber` or `squared_error`."""
@@ -67,6 +87,15 @@ class AdditiveQuestions(Protocol):
 
     def trim(self, prices: TermPrices, fee: float) -> Term:
         """Drop the terms that do not pay, and answer how many stay. An untested input must earn `fee` more prices."""
+
+    def add_effect(self, column: int) -> Term:
+        """Give the column a curve or a table."""
+
+    def drop_effect(self, column: int) -> Term:
+        """Take that away. The column's slope stays."""
+
+    def tune_effects(self) -> Term:
+        """Shrink each effect anew, by its evidence."""
 
     def restart(self) -> Term:
         """Set the theory aside, and have none."""
@@ -94,7 +123,10 @@ class CoveringQuestions(Protocol):
     def widenings(self, conditions: Conditions, kind: str) -> Term:
         """For each condition, added(Rows, Own, Present): the rows it keeps out, and their error with and without it."""
 
-    # This changes what is covered.
+    # These change what is covered, or the prices.
+
+    def use_prices(self, prices: CoveringPrices) -> Term:
+        """From now on, choose terms and rank cuts at these prices. A search asks this first."""
 
     def cover(self, conditions: Conditions, kind: str) -> Term:
         """Add a rule. Answers how many rows stay uncovered."""
@@ -105,6 +137,9 @@ def additive_answerer(evaluator: AdditiveQuestions, otherwise: Answerer) -> Answ
         match question:
             case ("trial", edit, prices):
                 return evaluator.trial(_edit(edit), _prices(prices))
+            case ("refreshed", following):
+                evaluator.refresh()
+                return answer(following)
             case "refresh":
                 return evaluator.refresh()
             case ("adopt", edit, prices):
@@ -127,6 +162,20 @@ def additive_answerer(evaluator: AdditiveQuestions, otherwise: Answerer) -> Answ
                 return evaluator.drop(rules)
             case ("trim", prices, fee):
                 return evaluator.trim(_prices(prices), fee)
+            case "worth_of_products":
+                return evaluator.worth_of_products()
+            case "absent_effects":
+                return evaluator.absent_effects()
+            case ("worth_of_effects", columns):
+                return evaluator.worth_of_effects(columns)
+            case ("steps", columns):
+                return evaluator.steps(columns)
+            case ("add_effect", column):
+                return evaluator.add_effect(column)
+            case ("drop_effect", column):
+                return evaluator.drop_effect(column)
+            case "tune_effects":
+                return evaluator.tune_effects()
             case "restart":
                 return evaluator.restart()
             case "resume":
@@ -149,6 +198,8 @@ def covering_answerer(evaluator: CoveringQuestions, otherwise: Answerer) -> Answ
                 return evaluator.widenings(conditions, kind)
             case ("cover", conditions, kind):
                 return evaluator.cover(conditions, kind)
+            case ("use_prices", ("prices", *prices)):
+                return evaluator.use_prices(CoveringPrices(*prices))
         return otherwise(question)
 
     return answer

@@ -33,6 +33,10 @@ class Tracer:
                 return f"rule {self._text(cuts)}" + "".join(
                     f", in place of {self._text(old)}" for _, _, old in replaced
                 )
+            case ("effect", column):
+                return f"effect of {self._namer.name_of(column)}"
+            case ("no_effect", column):
+                return f"drop the effect of {self._namer.name_of(column)}"
             case ("dropped", cuts):
                 return f"drop {self._text(cuts)}"
         raise ValueError(f"{event!r} is no step of a search")

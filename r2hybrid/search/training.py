@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from r2hybrid.data.encoding import describe_numbers
 from r2hybrid.data.schema import Attribute, Floats, Nominal, Numeric
 from r2hybrid.fitting.sample import Sample, Scales
+from r2hybrid.theory.calendar import calendar_features
 from r2hybrid.theory.evaluator import Flags
 from r2hybrid.theory.features import Expression, Feature, inputs_of
 from r2hybrid.theory.predictor import truth_of, values_of
@@ -18,6 +20,10 @@ Source = Attribute | Missing | Concept
 """What a numbered column holds. A condition is a column of two levels: 0 where it fails, and 1 where it holds."""
 
 _GLIMPSE_ROWS = 1000
+_CYCLE_DAYS = (7, 365, 1)
+"""Of the weekday, the day of the year and the hour."""
+_LEAST_CYCLES = 1.5
+"""Within one cycle, a season cannot be told from a trend."""
 
 
 class Training:
@@ -49,23 +55,59 @@ class Training:
         self._add(attribute, values)
         self._fill(attribute)
 
+    def add_calendar(self) -> None:
+        """Each date's weekday, day of the year and hour, where the dates run through that cycle more than once."""
+        for date in self._dates():
+            for feature, cycle in zip(calendar_features(date), _CYCLE_DAYS, strict=True):
+                if date.high - date.low >= _LEAST_CYCLES * cycle and feature.attribute.name not in self._columns:
+                    values = values_of(feature.expression, *self._with_gaps({date.name}))
+                    if np.ptp(values):
+                        self._add_part(feature, values)
+
+    def add_calendar_part(self, name: str) -> Attribute:
+        """One that `add_calendar` passed over, but the user asks for."""
+        parts = ((date, feature) for date in self._dates() for feature in calendar_features(date))
+        date, feature = next(pair for pair in parts if pair[1].attribute.name == name)
+        self._add_part(feature, values_of(feature.expression, *self._with_gaps({date.name})))
+        return self.features[-1].attribute
+
+    def calendar_parts(self, operator: str) -> set[str]:
+        """The names of the features that are this part of a date."""
+        return {f.attribute.name for f in self.features if f.date_part == operator}
+
     def add_condition(self, condition: Concept | Missing) -> None:
         names = {test.attribute for test in (condition.conditions if isinstance(condition, Concept) else [condition])}
         self._add(condition, truth_of(condition, *self._with_gaps(names)).astype(np.float64))
 
     def sample(self, not_in_conditions: Sequence[int] = (), not_in_terms: Sequence[int] = ()) -> Sample:
         values = np.vstack([self.values, *self._derived]) if self._derived else self.values
-        n_levels = np.array([_n_levels(source) for source in self.sources], np.int64)
         numbers = [source if isinstance(source, Numeric) else None for source in self.sources]
+        n_levels = np.array([_n_levels(source) for source in self.sources], np.int64)
         units = np.array([number.spread if number else 0.0 for number in numbers])
-        in_conditions, in_terms = (units > 0) | (n_levels > 1), units > 0
-        in_conditions[list(not_in_conditions)] = in_terms[list(not_in_terms)] = False
-        centres = np.array([number.fill if number else 0.0 for number in numbers])
-        centre, unit = self.target.fill, self.target.spread or 1.0
-        inputs = in_terms.nonzero()[0]
-        flags = frozenset(j for j, column in enumerate(inputs.tolist()) if _is_flag(numbers[column]))
-        scales = Scales(n_levels, centres, units, centre, unit, in_conditions.nonzero()[0], inputs, flags)
-        return Sample(values, (self.y - centre) / unit, self.weights, scales)
+        in_conditions = (units > 0) | (n_levels > 1)
+        in_effects = in_conditions & [isinstance(source, Numeric | Nominal) for source in self.sources]
+        in_conditions[list(not_in_conditions)] = False
+        in_effects[list(not_in_terms)] = False
+        in_effects &= in_conditions | (n_levels == 0)  # a table would test the levels all the same
+        # A day of the year or an hour goes round in a circle, so it has no slope.
+        cyclic = self.calendar_parts("day_of_year") | self.calendar_parts("hour")
+        has_slope = [number is not None and number.name not in cyclic for number in numbers]
+        in_terms = np.flatnonzero(in_effects & has_slope)
+        scales = Scales(
+            n_levels=n_levels,
+            centres=np.array([number.fill if number else 0.0 for number in numbers]),
+            units=units,
+            target_centre=self.target.fill,
+            target_unit=self.target.spread or 1.0,
+            in_conditions=np.flatnonzero(in_conditions),
+            in_terms=in_terms,
+            not_in_products=frozenset(
+                j for j, column in enumerate(in_terms.tolist()) if _stands_alone(self.sources[column])
+            ),
+            in_effects=np.flatnonzero(in_effects),
+            ordered=frozenset(c for c, s in enumerate(self.sources) if isinstance(s, Nominal) and s.is_ordered),
+        )
+        return Sample(values, (self.y - scales.target_centre) / scales.target_unit, self.weights, scales)
 
     def _with_gaps(self, names: set[str]) -> tuple[list[Attribute], Floats]:
         """The named columns and features, and their values as they were before the stand-ins."""
@@ -88,6 +130,17 @@ class Training:
             return self.values
         return self._with_gaps({attribute.name for attribute in theory.inputs})[1]
 
+    def _dates(self) -> list[Numeric]:
+        return [attribute for attribute in self.attributes if isinstance(attribute, Numeric) and attribute.is_date]
+
+    def _add_part(self, feature: Feature, values: Floats) -> None:
+        attribute = feature.attribute
+        if isinstance(attribute, Numeric):
+            attribute = replace(describe_numbers(attribute.name, values), fill=attribute.fill)
+        self.features += (Feature(attribute, feature.expression),)
+        self._columns[attribute.name] = values
+        self._add(attribute, values)
+
     def _add(self, source: Source, values: Floats) -> None:
         self.sources.append(source)
         self._derived.append(values)
@@ -104,5 +157,11 @@ def _n_levels(source: Source) -> int:
     return 0 if isinstance(source, Numeric) else len(source.levels) if isinstance(source, Nominal) else 2
 
 
-def _is_flag(number: Numeric | None) -> bool:
-    return number is not None and number.is_whole and number.high - number.low == 1
+def is_flag(source: Source) -> bool:
+    """Whether it is a number with only two values, such as 0 and 1."""
+    return isinstance(source, Numeric) and source.is_whole and source.high - source.low == 1
+
+
+def _stands_alone(source: Source) -> bool:
+    """A product with a flag is a rule in disguise, and one with a date would run away in the future."""
+    return is_flag(source) or (isinstance(source, Numeric) and source.is_date)

@@ -55,6 +55,8 @@ class Feature(Struct, frozen=True, forbid_unknown_fields=True):
         has_seven_levels = isinstance(self.attribute, Nominal) and len(self.attribute.levels) == 7
         if isinstance(self.attribute, Nominal) and not (self.date_part == "weekday" and has_seven_levels):
             raise ValueError(f"the feature {self.attribute.name!r} has levels that are no weekdays")
+        if self.date_part == "weekday" and not has_seven_levels:
+            raise ValueError(f"the feature {self.attribute.name!r} is a weekday without its levels")
 
     @property
     def date_part(self) -> str | None:

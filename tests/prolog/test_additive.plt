@@ -48,6 +48,10 @@ evaluator(worth(Ids), Worths) :-
     findall(worth(Loss, Loss, 1), ( member(Id, Ids), gain([], [Id], Gain), Loss is -Gain ), Worths).
 evaluator(moves(_, _, _, _), []).
 evaluator(refresh, done).
+evaluator(refreshed(Question), Answer) :-
+    evaluator(Question, Answer).
+evaluator(worth_of_products, worth(0, 0, 0)).
+evaluator(absent_effects, []).
 evaluator(use_loss(_), done).
 evaluator(inputs, 0-0).
 
@@ -55,7 +59,7 @@ best_cuts(Most, Region, Cuts) :-
     findall(Gain-Cut, limit(Most, order_by([desc(Gain)], ( cut(Region, Cut), gain([[Cut|Region]], [], Gain) ))), Cuts).
 
 learned(Options, Sorted) :-
-    once(learn(evaluator, [rows(100), columns(2), in_committee(true)|Options], Rules)),
+    once(learn(evaluator, [rows(100), columns(2), in_committee(true)|Options], learned(Rules, [], _))),
     pairs_values(Rules, All),
     msort(All, Sorted).
 
@@ -70,7 +74,7 @@ test(max_rules, Rules == [[]]) :-
 test(forbidden, Rules == [[], [z > 5]]) :-
     learned([forbidden(plunit_additive:tests_x)], Rules).
 test(a_useless_known_rule_stays, Rules == [[], [x =< 1], [x > 3, z > 5]]) :-
-    learned([known([[x =< 1]])], Rules).
+    learned([known([[x =< 1], [x > 3, z > 5]])], Rules).
 
 test(more_columns_raise_the_price, true(Many > Few)) :-
     prices(revision, table(100, 2, 1), 0, 0, Prices1), condition_price(Prices1, Few),

@@ -201,6 +201,24 @@ def test_a_misused_part_of_a_date_is_a_fault(text, message, background):
         AdditiveR2Regressor(background=background(text)).fit(*visits())
 
 
+def test_bans_and_known_rules_reach_the_parts_of_a_date(background):
+    def used(text):
+        theory = AdditiveR2Regressor(background=background(text)).fit(*visits()).theory_
+        return {name for rule in theory.rules for name in rule.attributes}
+
+    assert used("forbid(term(rain)).") >= {"hour(seen)", "weekday(seen)"}
+    assert used("forbid(term(seen)).\nforbid(condition(seen)).") <= {"rain"}
+    assert "weekday(seen)" not in used("forbid(rule(C)) :- memberchk(weekday(seen) in _, C).")
+    assert "day_of_year(seen)" in used("known_rule([day_of_year(seen) > 40]).")
+
+
+@pytest.mark.parametrize("ban", ["forbid(condition(origin)).", "forbid(rule(C)) :- memberchk(origin in _, C)."])
+def test_a_table_of_levels_does_not_get_round_a_ban(ban, cars, background):
+    X, y = cars
+    theory = AdditiveR2Regressor(background=background(ban)).fit(X, y + 20 * (X.origin == "usa")).theory_
+    assert "origin" not in [attribute.name for attribute in theory.inputs]
+
+
 def test_the_numeric_engine_refuses_a_file(cars, background):
     with pytest.raises(BackgroundError, match='engine="prolog"'):
         R2Regressor(engine="numeric", background=background(DESIGN)).fit(*cars)

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from r2hybrid import load
 from r2hybrid.errors import ModelFileError
@@ -33,7 +34,9 @@ def test_a_model_in_format_1_still_opens_whole(kind, tmp_path):
     np.testing.assert_allclose(model.predict(X), table[kind], rtol=1e-12)
     np.testing.assert_allclose(model.predict_interval(X)[:, 1], table[f"{kind}_high"], rtol=1e-12)
     model.save(tmp_path / "again.json")
-    assert storage.read_model(tmp_path / "again.json") == storage.read_model(FORMAT_1 / f"{kind}.json")
+    old, again = storage.read_model(FORMAT_1 / f"{kind}.json"), storage.read_model(tmp_path / "again.json")
+    assert old.settings.items() <= again.settings.items()  # newer settings are saved with their defaults
+    assert replace(again, settings=old.settings) == old
 
 
 @reusing_folder

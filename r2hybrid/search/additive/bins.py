@@ -12,6 +12,8 @@ from r2hybrid.search.additive.screening import GROUP, Bins
 
 _MIN_BINS, _MAX_BINS = 16, 64
 """Screening only has to come near a cut, since its threshold then slides to the best raw value."""
+_MAX_LEVELS = 255
+"""A condition on more could not be read, and its code would not fit in a byte. Such a column only has an effect."""
 _ROWS_A_BIN = 8
 """Between those two, a small table gets a further bin for so many rows."""
 
@@ -21,8 +23,10 @@ class BinnedSample:
 
     def __init__(self, sample: Sample) -> None:
         scales = sample.scales
-        self.columns: list[int] = scales.in_conditions.tolist()
-        counts = scales.n_levels[scales.in_conditions]
+        # An ordered category is cut as its levels' numbers are, so it stays in order.
+        n_levels = {c: 0 if c in scales.ordered else scales.n_levels.item(c) for c in scales.in_conditions.tolist()}
+        self.columns = [column for column, count in n_levels.items() if count <= _MAX_LEVELS]
+        counts = np.array([n_levels[column] for column in self.columns], np.int64)
         codes = np.zeros((_groups(len(counts), GROUP), sample.n_rows, GROUP), np.uint8)
         self.bins = Bins(codes, counts, is_nominal=counts > 0)
         self.edges = np.empty((len(counts), min(_MAX_BINS, _MIN_BINS + sample.n_rows // _ROWS_A_BIN)))

@@ -14,9 +14,11 @@ from r2hybrid.fitting.joint import JointFit
 from r2hybrid.fitting.kernels.extents import piled_ends
 from r2hybrid.fitting.kernels.rowsets import rows_of
 from r2hybrid.fitting.losses import Huber, SquaredError
+from r2hybrid.fitting.ridge import worth_of_terms
 from r2hybrid.fitting.sample import Cut, Ints, Sample
 from r2hybrid.fitting.terms import NO_INPUT
 from r2hybrid.search.additive.bins import BinnedSample
+from r2hybrid.search.additive.effects import Effects
 from r2hybrid.search.additive.focus import Focus
 from r2hybrid.search.additive.moves import Bound, RuleModel, level_gains, slide
 from r2hybrid.search.additive.prices import TermPrices
@@ -27,8 +29,6 @@ from r2hybrid.search.additive.trial import Current, Proposal, rate
 from r2hybrid.search.questions import DONE, Conditions, Edit
 
 _LOSSES = {"squared_error": SquaredError, "huber": Huber}
-_GROSS = 25
-"""A residual of this many caps is a gross outlier."""
 _LEAST_ERROR = 1e-4
 """Below this, two theories are equally exact, and only their sizes differ."""
 _LEAST_RIDGE = 1e-6
@@ -40,6 +40,8 @@ class _Draft(NamedTuple):
 
     joint: JointFit
     conditions: dict[int, Conditions]
+    effects: set[int]
+    """The columns that have a curve or a table."""
     focus: Focus
 
 
@@ -55,7 +57,7 @@ class _Rating(NamedTuple):
 
 
 class AdditiveEvaluator:
-    def __init__(self, sample: Sample, weights: Floats, min_rows: int) -> None:
+    def __init__(self, sample: Sample, weights: Floats, effects: Effects, min_rows: int) -> None:
         self._sample = sample
         self._weights = weights
         self._min_rows = min_rows
@@ -63,12 +65,19 @@ class AdditiveEvaluator:
         self._binned = BinnedSample(sample)
         self._best_cuts = empty_cuts(self._binned.bins)
         self._input_of = {column: j for j, column in enumerate(sample.scales.in_terms.tolist())}
+        self._stands_alone = np.array([j in sample.scales.not_in_products for j in range(sample.n_inputs)], bool)
+        self._effects = effects
         self._draft = self._set_aside = self._new_draft()
         self._rating: _Rating | None = None
 
     @property
     def joint(self) -> JointFit:
         return self._draft.joint
+
+    @property
+    def nominal_columns(self) -> list[int]:
+        """Those that `cuts` may cut by their levels."""
+        return np.compress(self._binned.bins.is_nominal, self._binned.columns).astype(int).tolist()
 
     def cuts(self, regions: list[Conditions], most: int, least: float, prices: TermPrices) -> Term:
         joint, best = self.joint, self._best_cuts
@@ -95,16 +104,32 @@ class AdditiveEvaluator:
         gains = (losses / joint.noise_by_rule(numbers)).round(2)
         return [("worth", *worth) for worth in zip(gains.tolist(), losses.tolist(), counts.tolist(), strict=True)]
 
+    def worth_of_products(self) -> Term:
+        joint = self.joint
+        slots = joint.slots_of(ROOT)
+        slots = slots[joint.design.terms.factors[slots, 1] != NO_INPUT]
+        loss = worth_of_terms(joint.system, slots)
+        return "worth", round(loss / joint.noise.variance, 2), loss, len(slots)
+
     def moves(self, rules: list[int], least: float, give_up: float, level_price: float) -> Term:
         return [move for rule in rules for move in self._moves(rule, least, give_up, level_price)]
+
+    def absent_effects(self) -> Term:
+        absent = self._effects.absent(self.joint, self._draft.effects)
+        return self._described({column: gain for column, gain in absent if gain > 0})
+
+    def worth_of_effects(self, columns: list[int]) -> Term:
+        return self._described({column: self._effects.evidence(self.joint, column) for column in columns})
+
+    def steps(self, columns: list[int]) -> Term:
+        steps = {column: self._effects.step(self.joint, column) for column in columns if column in self._binned.orders}
+        return [("-", round(step[0], 2), (">", column, step[1])) for column, step in steps.items() if step]
 
     def error(self) -> Term:
         return max(self.joint.mean_error, _LEAST_ERROR)
 
     def inputs(self) -> Term:
-        design = self.joint.design
-        used = set(design.terms.factors[design.owners != FREE].ravel().tolist()) - {NO_INPUT}
-        return "-", len(used), self._sample.n_inputs
+        return "-", len(self._inputs_in_terms()), self._sample.n_inputs
 
     def start(self, prices: TermPrices) -> Term:
         joint = self._changing()
@@ -146,11 +171,25 @@ class AdditiveEvaluator:
 
     def trim(self, prices: TermPrices, fee: float) -> Term:
         joint = self._changing()
-        tested = {column for conditions in self._draft.conditions.values() for _, column, _ in conditions}
         fees = np.full(self._sample.n_inputs, float(fee))
-        fees[[self._input_of[column] for column in tested if column in self._input_of]] = 0.0
+        exempt = self._tested_columns() | self._draft.effects
+        fees[[self._input_of[column] for column in exempt if column in self._input_of]] = 0.0
         drop_unprofitable_terms(joint, joint.noise_by_rule(np.arange(len(joint.rule_sizes))), prices, fees)
-        return joint.n_terms
+        return joint.n_terms + round(sum(joint.freedoms.values()))
+
+    def add_effect(self, column: int) -> Term:
+        self._effects.add(self._changing(), column)
+        self._draft.effects.add(column)
+        return DONE
+
+    def drop_effect(self, column: int) -> Term:
+        self._effects.remove(self._changing(), column)
+        self._draft.effects.remove(column)
+        return DONE
+
+    def tune_effects(self) -> Term:
+        self._effects.tune(self._changing())
+        return DONE
 
     def restart(self) -> Term:
         self._changing()
@@ -163,9 +202,29 @@ class AdditiveEvaluator:
         self._draft = self._set_aside
         return DONE
 
+    def _tested_columns(self) -> set[int]:
+        return {column for conditions in self._draft.conditions.values() for _, column, _ in conditions}
+
+    def _inputs_in_terms(self) -> set[int]:
+        design = self.joint.design
+        return set(design.terms.factors[design.owners >= ROOT].ravel().tolist()) - {NO_INPUT}
+
+    def _described(self, gains: dict[int, float]) -> Term:
+        scales = self._sample.scales
+        used = {scales.in_terms.item(j) for j in self._inputs_in_terms()} | self._tested_columns()
+        as_new = "new", len(used | self._draft.effects), len(scales.n_levels)
+        terms = []
+        for column, gain in gains.items():
+            kind = ("levels", scales.n_levels.item(column)) if scales.n_levels[column] else "curve"
+            freedom = self._effects.freedom(self.joint, column)
+            terms.append(
+                ("effect", column, kind, round(gain, 2), round(freedom, 2), "used" if column in used else as_new)
+            )
+        return terms
+
     def _new_draft(self) -> _Draft:
-        joint = JointFit(self._sample, self._weights, SquaredError(*self._ends))
-        return _Draft(joint, {ROOT: []}, Focus(self._sample.inputs[:-1], self._binned.blocks))
+        joint = JointFit(self._sample, self._weights, SquaredError(*self._ends), self._effects.positions)
+        return _Draft(joint, {ROOT: []}, set(), Focus(self._sample.inputs[:-1], self._binned.blocks))
 
     def _changing(self) -> JointFit:
         """The fit, for a question that changes it. A rating made before would no longer hold."""
@@ -179,7 +238,7 @@ class AdditiveEvaluator:
         proposal = self._proposal(edit)
         current = Current(
             joint.design, joint.system, joint.size, joint.rule_sizes, joint.residuals, joint.noise, joint.ridge,
-            self._binned.blocks, self._draft.focus.relevance,
+            self._binned.blocks, self._stands_alone, self._draft.focus.relevance,
         )  # fmt: skip
         misplaced = self._misplaced_rows(proposal)
         with joint.uncapped(misplaced) if len(misplaced) else nullcontext():
@@ -204,7 +263,7 @@ class AdditiveEvaluator:
         )
 
     def _misplaced_rows(self, proposal: Proposal) -> Any:
-        """The gross outliers among the rows that change sides as one rule's bounds move.
+        """The capped rows among those that change sides as one rule's bounds move.
 
         A row on the wrong side of a sharp cut looks like an outlier. Capped, it would seem to lose by changing sides.
         """
@@ -212,7 +271,7 @@ class AdditiveEvaluator:
             return ()
         joint = self.joint
         rows = rows_of(proposal.cover ^ joint.design.covers[proposal.replaced[0]])
-        return rows[np.abs(joint.residuals.raw[rows]) > _GROSS * joint.loss.cap]
+        return rows[np.abs(joint.residuals.raw[rows]) > joint.loss.cap]
 
     def _best_cut(self, position: int) -> Cut:
         binned, best = self._binned, self._best_cuts

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from r2hybrid.compiling import helper, inlined, kernel
 from r2hybrid.data.schema import Floats
@@ -89,8 +90,10 @@ def propose(nominees: Terms, count: int, held: Terms, held_slots: Ints, first: i
 
 @helper
 def ranked_terms(
-    rows: Rows, blocks: Singles, statistics: Singles, sums: RegionSums, bonuses: Floats, product_discount: float
-) -> tuple[Floats, Ints]:
+    rows: Rows, blocks: Singles, statistics: Singles, sums: RegionSums, bonuses: Floats,
+    stands_alone: NDArray[np.bool_],
+    product_discount: float,
+) -> tuple[Floats, Ints]:  # fmt: skip
     """A score for each input's slope and then for each product of two leading inputs, and those eight inputs.
 
     A slope's score is its gain plus its bonus. A product's is its gain times the discount for its higher price.
@@ -98,7 +101,7 @@ def ranked_terms(
     n_inputs = len(bonuses)
     scores = np.empty(n_inputs + WIDTH * WIDTH)
     for j in range(len(scores)):
-        is_usable = j < n_inputs and sums.gains[j] != UNUSABLE
+        is_usable = j < n_inputs and sums.gains[j] != UNUSABLE and not stands_alone[j]
         scores[j] = sums.gains[j] + bonuses[j] if is_usable else UNUSABLE
     leading = np.empty(WIDTH, np.int64)
     n_leading = 0
@@ -108,8 +111,8 @@ def ranked_terms(
             break
         leading[n_leading] = best
         n_leading += 1
-    for j in leading[:n_leading]:
-        scores[j] = sums.gains[j] + bonuses[j]
+    for j in range(n_inputs):
+        scores[j] = sums.gains[j] + bonuses[j] if sums.gains[j] != UNUSABLE else UNUSABLE
     _rate_products(rows, blocks, statistics, sums, leading[:n_leading], product_discount, scores[n_inputs:])
     return scores, leading
 

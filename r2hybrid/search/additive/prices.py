@@ -14,6 +14,8 @@ class TermPrices(NamedTuple):
     root_slope: float
     """A slope that the rule without conditions already has."""
     product: float
+    root_product: float
+    """A product in the rule without conditions."""
     level: float
     """Each level beyond two that a cut of a nominal column chooses among."""
     surcharge: float

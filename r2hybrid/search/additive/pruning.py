@@ -44,11 +44,11 @@ def _trim(
     costs = np.empty(size)
     for slot in range(size):
         rule = design.owners[slot]
-        if rule == FREE:
+        if rule < ROOT:
             continue
         price = prices.root_slope if rule == ROOT else prices.slope
         if degree_of(design.terms, slot) > 1:
-            price = prices.product
+            price = prices.root_product if rule == ROOT else prices.product
         price = surcharged(price, prices, system.gram[slot, slot], system.fourth_powers[slot], rule_sizes[rule])
         costs[slot] = price * noises[rule]
     dropped = 0
@@ -70,7 +70,7 @@ def _weakest(design: Design, system: System, costs: Floats, fees: Floats) -> int
     for j in range(len(fees)):
         surpluses[j] = -fees[j]
     for slot in range(len(costs)):
-        degree = 0 if design.owners[slot] == FREE else degree_of(design.terms, slot)
+        degree = 0 if design.owners[slot] < ROOT else degree_of(design.terms, slot)
         returns[slot] = worth_of_term(system, slot) / costs[slot] if degree else np.inf  # a constant always stays
         for f in range(degree):
             if f == 0 or factors[slot, f] != factors[slot, f - 1]:  # a square earns for its input once

@@ -13,6 +13,7 @@ It changes nothing in the fit. Its terms stay in `candidates`, from where `Joint
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from r2hybrid.compiling import helper, kernel
 from r2hybrid.data.schema import Floats
@@ -58,6 +59,8 @@ class Current(NamedTuple):
     ridge: float
     blocks: Singles
     """The inputs, eight at a time."""
+    stands_alone: NDArray[np.bool_]
+    """For each input: whether it is kept out of products."""
     relevance: Floats
     """For each input, from 0 to 1: how much the theory has gained from it."""
 
@@ -108,7 +111,9 @@ def rate(
         # A term whose size comes from a few extreme rows has a large fourth moment, and is shrunk more.
         candidates.ridges[k] = current.ridge * candidates.fourth_powers[k] / max(squares, 1e-300)
         new_parts[k, k] += candidates.ridges[k]
-        price = prices.product if degree_of(candidates.terms, k) > 1 else prices.slope
+        price = prices.slope
+        if degree_of(candidates.terms, k) > 1:
+            price = prices.root_product if proposal.extended == ROOT else prices.product
         costs[k] = noise_before * surcharged(price, prices, squares, candidates.fourth_powers[k], len(rows))
     is_new_rule = proposal.extended == FREE
     chosen, gain = _select(new_parts, candidates.gram, costs, is_new_rule, room)
@@ -154,11 +159,14 @@ def _nominate(
     for j in proposal.tested:
         bonuses[j] += noise * _TESTED_BONUS
     discount = prices.slope / prices.product
-    scores, leading = ranked_terms(rows, current.blocks, current.residuals.statistics, sums, bonuses, discount)
+    statistics = current.residuals.statistics
+    scores, leading = ranked_terms(rows, current.blocks, statistics, sums, bonuses, current.stands_alone, discount)
     while count < WIDTH:
         first, second = take_best_term(scores, leading)
         if first == NO_INPUT:
             break
+        if proposal.extended == ROOT and first == second:  # a curve does that
+            continue
         count = propose(nominees, count, terms, held, first, second)
     return count
 

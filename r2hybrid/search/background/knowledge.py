@@ -133,7 +133,7 @@ class _Reading:
             if isinstance(condition, Interval | OneOf | Missing):
                 attribute = self._vocabulary.attributes[condition.attribute]
                 if attribute not in self._training.sources:
-                    raise ValueError(f"the dates of this table do not offer {attribute.name}.")
+                    self._vocabulary.attributes[attribute.name] = self._training.add_calendar_part(attribute.name)
             yield condition
 
     def _check_reachable(self) -> None:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from r2hybrid.data.schema import Floats, Nominal
+from r2hybrid.fitting.credibility import folds_by_level, level_effects
 from r2hybrid.fitting.kernels.regression import MAX_SLOPES, residuals_of
 from r2hybrid.fitting.kernels.rowsets import rows_of
 from r2hybrid.fitting.sample import Cut, Ints, Sample
@@ -25,10 +26,6 @@ MANY_LEVELS = 100
 """Up to so many, the search ranks a column's levels afresh in each region, which also finds their interactions."""
 _N_BANDS = 64
 """Bands of equally many levels then lose under 1% of the variance of normal effects."""
-_N_FOLDS = 10
-"""A row's band rests on nine tenths of its level's other rows."""
-_STANDARD_ERRORS = 3
-"""A column is of use if its levels differ by so much more than noise would make them."""
 _SLOPE_ROWS = 20_000
 """Enough to fit the slopes whose residuals the levels explain."""
 _ROWS_A_SLOPE = 20
@@ -63,7 +60,7 @@ def banded(problem: Problem, sources: Sequence[Source]) -> Banded:
     row_bands = []
     for column in columns:
         levels = sample.values[column].astype(np.intp)
-        effects = level_effects(levels, int(scales.n_levels[column]), _folds(levels), residuals, sample.weights)
+        effects = level_effects(levels, int(scales.n_levels[column]), folds_by_level(levels), residuals, sample.weights)
         if effects is not None:
             of_levels, of_rows = effects
             edges = np.unique(np.quantile(of_levels, np.arange(1, _N_BANDS) / _N_BANDS))
@@ -71,54 +68,6 @@ def banded(problem: Problem, sources: Sequence[Source]) -> Banded:
             row_bands.append(np.searchsorted(edges, of_rows))
             residuals = residuals - of_rows
     return Banded(problem._replace(sample=_with_bands(problem, columns, row_bands)), bands)
-
-
-def level_effects(
-    levels: Ints, n_levels: int, folds: Ints, residuals: Floats, weights: Floats
-) -> tuple[Floats, Floats] | None:
-    """Each level's effect, and each row's as the other folds tell it. None if the levels differ only by chance.
-
-    effect = sum(w residual) / (sum(w) + ridge), where the ridge is the variance within levels over that between them.
-    """
-    residuals = residuals - np.average(residuals, weights=weights)
-    cells = levels * _N_FOLDS + folds
-    cell_sums = np.bincount(cells, weights * residuals, n_levels * _N_FOLDS)
-    cell_weights = np.bincount(cells, weights, n_levels * _N_FOLDS)
-    sums = cell_sums.reshape(n_levels, _N_FOLDS).sum(axis=1)
-    totals = cell_weights.reshape(n_levels, _N_FOLDS).sum(axis=1)
-    ridge = _credibility_ridge(levels, sums, totals, residuals, weights)
-    if ridge is None:
-        return None
-    held_out = (sums[levels] - cell_sums[cells]) / (totals[levels] - cell_weights[cells] + ridge)
-    return sums / (totals + ridge), held_out
-
-
-def _credibility_ridge(levels: Ints, sums: Floats, totals: Floats, residuals: Floats, weights: Floats) -> float | None:
-    """From a one-way analysis of variance, in which a row's weight says how much it counts and not how noisy it is."""
-    is_present = totals > 0
-    squared_weights = np.bincount(levels, weights**2, len(totals))[is_present]
-    sums = sums[is_present]
-    totals = totals[is_present]
-    # Over the noise variance, these are what the sums of squares between and within levels come to by chance.
-    chance_between = (squared_weights / totals).sum()
-    chance_within = totals.sum() - chance_between
-    if len(totals) < 2 or chance_within < 1:
-        return None
-    between = (sums**2 / totals).sum()
-    noise = max((weights * residuals**2).sum() - between, 0.0) / chance_within
-    standard_error = np.sqrt(2 / len(totals) + 2 / (len(levels) - len(totals)))
-    if between <= noise * chance_between * (1 + _STANDARD_ERRORS * standard_error):
-        return None
-    variance = (between - noise * chance_between) / (totals.sum() - (totals**2).sum() / totals.sum())
-    design_effect = chance_between / len(totals)
-    return max(float(design_effect * noise / variance), 1e-6)  # never 0 / 0 for a level of one row
-
-
-def _folds(levels: Ints) -> Ints:
-    """Deal the rows out level by level, so that each level is spread evenly over the folds."""
-    folds = np.empty(len(levels), np.int64)
-    folds[np.argsort(levels, kind="stable")] = np.arange(len(levels)) % _N_FOLDS
-    return folds
 
 
 def _has_many_levels(source: Source) -> bool:

@@ -48,7 +48,6 @@ class CoveringEvaluator:
         self._remembered: dict[bytes, _Models] = {}
 
     def use_prices(self, prices: CoveringPrices) -> Term:
-        """From now on, choose terms and rank cuts at these prices. A search asks this first."""
         self._prices = prices
         self._remembered.clear()
         return DONE

@@ -123,7 +123,7 @@ class Region:
         return fitted
 
     def _products_of(self, degree: int) -> _Candidates:
-        inputs = [j for j in self.leading if j not in self.sample.scales.flags][: _MULTIPLIED[degree]]
+        inputs = [j for j in self.leading if j not in self.sample.scales.not_in_products][: _MULTIPLIED[degree]]
         places = _products(len(inputs), degree)
         factors = np.array([*inputs, NO_INPUT]).take(places)
         centres = np.array([*(self._input_means[j] for j in inputs), 0.0]).take(places)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from r2hybrid.bridge.terms import Term
-from r2hybrid.fitting.finishing import Extrapolation, finished, margin_of
+from r2hybrid.fitting.finishing import Extrapolation, finished
 from r2hybrid.fitting.kernels.rowsets import count_rows, rows_of
 from r2hybrid.fitting.sample import Sample
 from r2hybrid.fitting.terms import taken
@@ -14,7 +14,6 @@ from r2hybrid.search.covering.bands import Banded, banded
 from r2hybrid.search.covering.evaluator import CoveringEvaluator
 from r2hybrid.search.covering.lattice import least_squares
 from r2hybrid.search.covering.orderings import Sorter
-from r2hybrid.search.covering.prices import CoveringPrices
 from r2hybrid.search.naming import Namer
 from r2hybrid.search.problem import MIN_ROWS, Problem
 from r2hybrid.search.questions import Conditions, covering_answerer
@@ -41,7 +40,7 @@ class CoveringSettings(NamedTuple):
 def learn_covering(problem: Problem, training: Training, namer: Namer, settings: CoveringSettings) -> Theory:
     view = banded(problem, training.sources)
     sample = view.problem.sample
-    searched = view.problem.searched(seed=0)
+    searched = view.problem.taken(view.problem.searched_rows(seed=0))
     evaluator = CoveringEvaluator(searched, LATTICES[settings.method], MIN_ROWS, Sorter(searched, training.sources))
     found, fallback_kind = _search(view, searched, evaluator, settings)
 
@@ -70,7 +69,7 @@ def learn_plain_rules(training: Training) -> Theory:
     """Rules that never extrapolate, found without Prolog."""
     settings = CoveringSettings(extrapolation=0.0)
     problem = Problem(training.sample(), [], None, None)
-    namer = Namer(training.sources, problem.sample, margin_of(settings.extrapolation), [])
+    namer = Namer(training.sources, problem.sample, settings.extrapolation, [])
     return learn_covering(problem, training, namer, settings)
 
 
@@ -88,8 +87,6 @@ def _search(
 
         def otherwise(question: Term) -> Term:
             match question:
-                case ("use_prices", ("prices", *prices)):
-                    return evaluator.use_prices(CoveringPrices(*prices))
                 case ("forbidden", conditions):
                     return common(("forbidden", view.expanded(conditions)))
                 case ("trace", event):

@@ -4,17 +4,12 @@ import pytest
 from naive import sample_of
 
 from r2hybrid import R2Regressor, baselines
-from r2hybrid.data import encoding
 from r2hybrid.data.schema import Nominal
+from r2hybrid.fitting.credibility import level_effects
 from r2hybrid.search import problem
-from r2hybrid.search.covering.bands import banded, level_effects
+from r2hybrid.search.covering.bands import banded
 
 pytestmark = pytest.mark.filterwarnings("ignore::r2hybrid.errors.DataWarning")
-
-
-@pytest.fixture(autouse=True)
-def every_level(monkeypatch):
-    monkeypatch.setattr(encoding, "MAX_LEVELS", None, raising=False)
 
 
 def postcodes(n_rows, share, seed=0, n_levels=2000):
