@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from r2hybrid.cli.arguments import Groups, Ignore, Jobs, Nominal, TableInput, Target, reads_table
-from r2hybrid.cli.learners import Background, Committees, Learner, MaxRules, estimator
+from r2hybrid.cli.learners import Background, Committees, Detail, Learner, MaxRules, estimator
 from r2hybrid.cli.output import CsvWriter, check_destination, destination
 from r2hybrid.cli.terminal import progress_bar
 from r2hybrid.errors import R2Error
@@ -25,6 +25,7 @@ def compare(
     plot: Annotated[Path | None, Option(metavar="FILE", help="Also draw it, as PNG, SVG or PDF.")] = None,
     background: Background = None,
     max_rules: MaxRules = None,
+    detail: Detail = None,
     committees: Committees = 1,
     groups: Groups = None,
     ignore: Ignore = None,
@@ -49,7 +50,7 @@ def compare(
     examples = training_examples(table, target, ignore, nominal, groups)
     describe(examples)
     estimators = {
-        "additive": estimator(Learner.ADDITIVE, background, max_rules, committees),
+        "additive": estimator(Learner.ADDITIVE, background, max_rules, detail, committees),
         "r2": estimator(Learner.R2, background),
         **PAPER,
     }

@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Option
 
 from r2hybrid.cli.arguments import Groups, Ignore, Jobs, Nominal, TableInput, Target, reads_table
-from r2hybrid.cli.learners import Background, Committees, Learner, MaxRules, estimator
+from r2hybrid.cli.learners import Background, Committees, Detail, Learner, MaxRules, estimator
 from r2hybrid.cli.output import check_destination
 from r2hybrid.cli.terminal import progress_bar, say
 from r2hybrid.errors import DataWarning
@@ -23,6 +23,7 @@ def fit(
     learner: Annotated[Learner, Option(help="Rules that add up, or the R² of 1995.")] = Learner.ADDITIVE,
     background: Background = None,
     max_rules: MaxRules = None,
+    detail: Detail = None,
     committees: Committees = 1,
     weights: Annotated[str | None, Option(metavar="COLUMN", help="How much each row counts.")] = None,
     groups: Groups = None,
@@ -44,7 +45,7 @@ def fit(
 
     check_destination(output, table.path, background)
     examples = training_examples(table, target, ignore, nominal, groups, weights)
-    model = estimator(learner, background, max_rules, committees, jobs)
+    model = estimator(learner, background, max_rules, detail, committees, jobs)
     describe(examples)
     model.set_params(intervals=len(examples.y) > 1, trace=trace)
     with progress_bar("Fitting", wanted=not trace) as advance, redirect_stdout(sys.stderr), warnings.catch_warnings():

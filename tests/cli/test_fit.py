@@ -43,9 +43,28 @@ def test_other_learners_and_their_trace(run, table, tmp_path, learner, engine):
 
 
 def test_settings_reach_the_learner(run, table, tmp_path):
-    run("fit", table, "-t", "mpg", "--max-rules", 1, "--committees", 2, "-o", tmp_path / "m")
+    run("fit", table, "-t", "mpg", "--max-rules", 1, "--detail", 0.5, "--committees", 2, "-o", tmp_path / "m")
     saved = load(tmp_path / "m")
-    assert (saved.max_rules, saved.n_committees) == (1, 2)
+    assert (saved.max_rules, saved.detail, saved.n_committees) == (1, 0.5, 2)
+
+
+def test_detail_reaches_the_learner_in_a_comparison(run, write, tmp_path):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 6, 200)
+    path = write(pd.DataFrame({"x": x, "y": np.sin(x) + rng.normal(0, 0.2, 200)}))
+
+    def size(*options):
+        run("compare", path, "-t", "y", "--folds", 2, "-o", tmp_path / "c.csv", *options)
+        return pd.read_csv(tmp_path / "c.csv", index_col="learner").loc["additive", "size"]
+
+    assert size("--detail", 0.001) < size()
+
+
+@pytest.mark.parametrize("command", ["fit", "compare"])
+@pytest.mark.parametrize("value", ["0", "-1", "1001", "nan", "inf", "high"])
+def test_a_bad_detail_is_a_misused_option(run, table, command, value):
+    outcome = run(command, table, "-t", "mpg", "--detail", value)
+    assert outcome.status == 2 and "Invalid value for '--detail'" in outcome.err
 
 
 def test_a_background_file_constrains_the_rules(run, table, write):
@@ -73,6 +92,7 @@ def test_the_smallest_tables(run, write, tmp_path, rows):
         ("y\n1\n2\n", [], "no column to predict 'y' from"),
         ("x,y\n1,2\n", ["--ignore", "y"], "two options"),
         ("x,y\n1,2\n", ["--learner", "r2", "--max-rules", "2"], "need --learner additive"),
+        ("x,y\n1,2\n", ["--learner", "r2-numeric", "--detail", "1"], "--detail and --committees need --learner"),
     ],
 )
 def test_bad_input_is_named_and_leaves_the_old_model(run, write, text, options, cause):
