@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed, parallel_config
 from matplotlib.figure import Figure
-from output import PROJECT, argument_parser, print_markdown, with_progress
+from output import PROJECT, argument_parser, chosen_tables, print_markdown, with_progress
 from peers import ENTRANTS
 from scoring import measure
 
@@ -90,15 +90,9 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--scheduler", metavar="ADDRESS", help="a Dask cluster, whose workers see the same files")
     options = parser.parse_args()
     options.learners = list(dict.fromkeys([*options.learners, options.against]))
-    paths = sorted([*options.folder.glob("*.csv"), *options.folder.glob("*.csv.gz")])
-    found = {path.name.rpartition(".csv")[0]: path.resolve() for path in paths}
-    if not found:
-        parser.error(f"{options.folder} holds no .csv or .csv.gz file")
-    if unknown := sorted(set(options.only or ()) - found.keys()):
-        parser.error(f"{options.folder} lacks {', '.join(unknown)}")
+    options.tables = chosen_tables(parser, options.folder, options.only)
     if absent := sorted({ENTRANTS[name].package for name in options.learners if not find_spec(ENTRANTS[name].package)}):
         parser.error(f"install {' and '.join(absent)} with pip install '.[peers]', or set --learners and --against")
-    options.tables = {name: found[name] for name in options.only or found}
     return options
 
 

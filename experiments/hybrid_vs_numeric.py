@@ -1,19 +1,29 @@
-"""Both engines of R2Regressor on the same tables: are the theories equal, and where does the hybrid's time go?"""
+"""What the Prolog search costs, and what it buys.
+
+The cost: both engines of R2Regressor on the same tables. Are the theories equal, and where does the hybrid's time go?
+The gain: AdditiveR2Regressor's effects alone against its effects with rules, on the benchmark's folds. This part needs
+a folder of CSV tables, whose last column is the target.
+"""
 
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from output import argument_parser, print_markdown, with_progress
+from output import argument_parser, chosen_tables, print_markdown, with_progress
+from peers import Entrant
+from scoring import cross_validate, read
 
-from r2hybrid import R2Regressor
+from r2hybrid import AdditiveR2Regressor, R2Regressor
 from r2hybrid.bridge.runtime import Runtime
+from r2hybrid.errors import R2Error
 from r2hybrid.search.covering import learning
 from r2hybrid.search.problem import Problem
 
@@ -99,8 +109,7 @@ def plot(results: pd.DataFrame) -> Figure:
     return figure
 
 
-def main() -> None:
-    results_folder = argument_parser(__doc__).parse_args().results
+def compare_engines(results_folder: Path) -> None:
     measure(200, 5)  # boots Prolog and loads the kernels
     runs = [(sweep, shape) for sweep, shapes in SWEEPS.items() for shape in shapes]
     records = [{"sweep": sweep, **measure(*shape)} for sweep, shape in with_progress(runs, "Hybrid against numeric")]
@@ -111,6 +120,52 @@ def main() -> None:
     print_markdown(f"The fastest of {REPEATS} fits, and the parts of the hybrid's time", shown)
     if not results["equal"].all():
         raise SystemExit("The engines learned different theories.")
+
+
+def count_rules(model: AdditiveR2Regressor) -> int:
+    return len(model.theory_.rules)
+
+
+def gain_of_rules(path: Path) -> dict[str, float]:
+    """The held-out errors without and with rules, and the mean number of rules, the first included."""
+    X, y = read(path)
+    alone = cross_validate(Entrant("effects alone", partial(AdditiveR2Regressor, max_rules=1)), X, y)
+    with_rules = cross_validate(Entrant("effects with rules", AdditiveR2Regressor, size=count_rules), X, y)
+    return {"RMSE of effects alone": alone["RMSE"], "RMSE with rules": with_rules["RMSE"], "rules": with_rules["size"]}
+
+
+def compare_effects_with_rules(tables: dict[str, Path], results_folder: Path) -> None:
+    records = {}
+    for name, path in with_progress(tables.items(), "Effects against rules"):
+        try:
+            records[name] = gain_of_rules(path)
+        except (R2Error, ValueError) as error:  # one bad table must not end a long run
+            print(f"{name} is left out: {error}\n")
+    if not records:
+        raise SystemExit("No table is left.")
+    results = pd.DataFrame.from_dict(records, orient="index").rename_axis("table")
+    results.insert(2, "ratio", results["RMSE with rules"] / results["RMSE of effects alone"])
+    results.to_csv(results_folder / "effects_vs_rules.csv")
+    shown = results[["ratio", "rules"]]
+    means = np.exp(np.log(shown).mean()).to_frame("geometric mean").T
+    print_markdown(
+        "Held-out RMSE with rules, over that of effects alone", pd.concat([shown, means]).rename_axis("table")
+    )
+
+
+def main() -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument("folder", type=Path, nargs="?", help="tables on which to set effects alone against rules")
+    parser.add_argument("--only", nargs="+", metavar="TABLE", help="names of tables, without their endings")
+    parser.add_argument("--skip-engines", action="store_true", help="do not compare the engines of R2Regressor")
+    options = parser.parse_args()
+    if not options.folder and (options.only or options.skip_engines):
+        parser.error("--only and --skip-engines need a folder of tables")
+    tables = chosen_tables(parser, options.folder, options.only) if options.folder else {}
+    if not options.skip_engines:
+        compare_engines(options.results)
+    if tables:
+        compare_effects_with_rules(tables, options.results)
 
 
 if __name__ == "__main__":

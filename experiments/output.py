@@ -1,4 +1,4 @@
-"""What the experiments share: a folder for results, a progress bar, and tables in Markdown."""
+"""What the experiments share: a folder for results, a folder of tables, a progress bar, and tables in Markdown."""
 
 import argparse
 from collections.abc import Iterable
@@ -18,6 +18,17 @@ def argument_parser(description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--results", type=_folder, default=str(PROJECT / "results"), help="where the files go")
     return parser
+
+
+def chosen_tables(parser: argparse.ArgumentParser, folder: Path, only: list[str] | None) -> dict[str, Path]:
+    """The folder's CSV files, by their names without the endings."""
+    paths = sorted([*folder.glob("*.csv"), *folder.glob("*.csv.gz")])
+    found = {path.name.rpartition(".csv")[0]: path.resolve() for path in paths}
+    if not found:
+        parser.error(f"{folder} holds no .csv or .csv.gz file")
+    if unknown := sorted(set(only or ()) - found.keys()):
+        parser.error(f"{folder} lacks {', '.join(unknown)}")
+    return {name: found[name] for name in only or found}
 
 
 def with_progress(steps: Iterable[Step], title: str, total: int | None = None) -> Iterable[Step]:

@@ -2,6 +2,7 @@ import runpy
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -42,6 +43,22 @@ def test_the_parts_of_the_hybrids_time_make_up_the_whole(monkeypatch):
     result = script["measure"](200, 5)
     shares = [result[part] for part in script["PARTS"]]
     assert result["equal"] and min(shares) > 0 and sum(shares) == pytest.approx(1)
+
+
+def test_rules_buy_much_on_an_interaction_and_nothing_on_a_sum(run, tmp_path):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.uniform(-1, 1, (300, 2)), columns=["a", "b"])
+    noise = rng.normal(0, 0.1, 300)
+    X.assign(y=X.a + 2 * X.b + noise).to_csv(tmp_path / "sum.csv", index=False)
+    X.assign(y=5 * ((X.a > 0) & (X.b > 0)) + noise).to_csv(tmp_path / "corner.csv", index=False)
+    (tmp_path / "words.csv").write_text("x,y\n1,tall\n")
+
+    printed = run("hybrid_vs_numeric.py", tmp_path, "--skip-engines")
+    results = pd.read_csv(tmp_path / "results" / "effects_vs_rules.csv", index_col="table")
+    assert results.loc["sum", "ratio"] == pytest.approx(1, abs=0.05)
+    assert results.loc["corner", "ratio"] < 0.6 and results.loc["corner", "rules"] >= 2
+    assert f"| geometric mean | {results['ratio'].prod() ** 0.5:.3f} |" in printed
+    assert "words is left out" in printed and "hybrid (s)" not in printed
 
 
 def test_the_benchmark_resumes_and_outlives_a_bad_table(run, tmp_path):
