@@ -200,6 +200,6 @@ effect_fee(new(Used, All), Prices, Table, Fee) :-
 %   to be kept.
 
 point_price(Prices, Price) :-
-    InSlopes = 0.8,
+    InSlopes = 0.6,
     prices_slope(Prices, Slope),
     Price is InSlopes*Slope.

@@ -11,6 +11,7 @@ products m with the target, both beyond what other terms explain, and V is the d
     m' inverse(N + inverse(V)) m / noise - log det(I + N V)
 """
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -45,16 +46,24 @@ class Prior(NamedTuple):
     """Shape (profiles, count): relative variances, each row with a sum of 1."""
 
 
-def prior_of(kind: Kind, points: Floats, gram: Floats) -> Prior:
-    """`gram` is the Gram matrix of the points."""
+def prior_of(kind: Kind, points: Floats, gram: Floats, rare: Sequence[int] = ()) -> Prior:
+    """`gram` is the Gram matrix of the points. Unordered levels that are `rare` go with the commonest."""
     count = len(points)
-    waves = np.eye(count) if kind == "unordered" else _waves(count, _DECAYS[kind])
+    waves = _indicators(gram, rare) if kind == "unordered" else _waves(count, _DECAYS[kind])
     waves = _without(waves, np.ones(count), gram)
     variances, mixtures = np.linalg.eigh(waves @ gram @ waves.T)
     kept = variances > _NEGLIGIBLE * gram.sum()
     shapes = (mixtures[:, kept] / np.sqrt(variances[kept])).T @ waves
     profiles = variances[None, kept] if kind == "unordered" else variances[kept] ** _ROUGHNESS[:, None]
     return Prior(shapes, profiles / profiles.sum(axis=1, keepdims=True))
+
+
+def _indicators(gram: Floats, rare: Sequence[int]) -> Floats:
+    indicators = np.eye(len(gram))
+    for level in rare:
+        indicators[level, level] = 0.0
+        indicators[gram.diagonal().argmax(), level] = 1.0
+    return indicators
 
 
 @cache

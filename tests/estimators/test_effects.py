@@ -54,7 +54,7 @@ def test_a_bend_is_a_curve_and_a_jump_is_a_rule():
 def test_the_first_rule_has_one_effect_for_a_column_and_products_have_their_own():
     X, y = make_friedman1(2000, noise=1, random_state=0)
     X = np.column_stack([X, X[:, 5:7] > 0.5])
-    rules = AdditiveR2Regressor().fit(X, y + 3 * X[:, 10] * X[:, 11]).theory_.rules
+    rules = AdditiveR2Regressor().fit(X, y + 3 * X[:, 10] * X[:, 11] + 30 * X[:, 7] * X[:, 8]).theory_.rules
     first = rules[0].model
     assert len(first.attributes) == len(first.terms) + len(first.effects)
     assert not rules[1].conditions
@@ -123,10 +123,28 @@ def test_a_date_offers_its_weekday_season_and_hour(learner, views_agree):
 
 def test_detail_trades_length_for_error_in_both_directions():
     X, y = make_friedman1(6000, noise=0.5, random_state=0)
-    models = [AdditiveR2Regressor(detail=detail).fit(X[:3000], y[:3000]) for detail in (0.05, 0.3, 1, 2)]
+    models = [AdditiveR2Regressor(detail=detail).fit(X[:3000], y[:3000]) for detail in (0.01, 0.3, 1, 2)]
     sizes = [model.theory_.size for model in models]
     errors = [rmse(model, X[:3000], y[:3000]) for model in models]
     assert sizes == sorted(set(sizes))
     assert errors == sorted(errors, reverse=True)
     with pytest.raises(ValueError, match="detail must be"):
         AdditiveR2Regressor(detail=0).fit(X, y)
+
+
+def test_a_curve_has_no_point_for_a_single_row():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"rooms": rng.integers(2, 9, 2000), "pool": 0.0})
+    X.loc[:5, "pool"] = [100, 200, 300, 400, 500, 600]
+    y = np.sqrt(X.rooms) + rng.normal(0, 0.1, 2000) + 1.5 * (X.pool == 300)
+    model = AdditiveR2Regressor().fit(X, y)
+    assert "pool" not in effects_of(model)
+
+
+def test_a_table_has_no_value_for_a_single_row():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"roof": rng.choice(["slate", "tile", "tin"], 2000), "area": rng.normal(size=2000)})
+    X.loc[0, "roof"] = "clay"
+    y = X.area + (X.roof == "tin") + rng.normal(size=2000) - 12 * (X.roof == "clay")
+    table = effects_of(AdditiveR2Regressor().fit(X, y))["roof"]
+    assert min(group.value for group in table.groups) > -1

@@ -19,6 +19,9 @@ _FEW_VALUES = 32
 _LEAST_KNOTS, _MOST_KNOTS = 6, 24
 _KNOTS_BY_ROWS = 1.5
 """Times the cube root of the rows, which is how fast the bends that they can show grow."""
+_LEAST_SUPPORT, _MOST_SUPPORT = 2, 12
+_ROWS_A_SUPPORTER = 100
+"""A segment needs one row in so many, within those bounds: a larger table has wilder outliers."""
 _END_SLACK = 0.1
 """To be a round number, an end may move out by this share of its segment."""
 _HALF_MONTHS = np.array(
@@ -49,13 +52,26 @@ def _points(values: Floats, attribute: Numeric, count: int, is_season: bool) -> 
     ordered = np.sort(values[:: 1 + len(values) // _QUANTILE_ROWS])
     ordered[0] = attribute.low
     ordered[-1] = attribute.high
-    knots = _knots(ordered, count)
+    knots = _supported(_knots(ordered, count), ordered)
     if len(knots) < 3:
         return knots
     if (is_season or attribute.is_date) and not np.isin(ordered, knots).all():
         inner = _HALF_MONTHS if is_season else _first_days(knots)
         return np.unique(np.append(inner, knots[[0, -1]]).clip(attribute.low, attribute.high))
     return knots if attribute.is_whole else _with_round_ends(knots, attribute)
+
+
+def _supported(knots: Floats, ordered: Floats) -> Floats:
+    """The ends, and those inner knots that leave every segment enough rows. Else a curve would fit single rows."""
+    least = np.clip(len(ordered) // _ROWS_A_SUPPORTER, _LEAST_SUPPORT, _MOST_SUPPORT)
+    n_below = ordered.searchsorted(knots, "left")
+    n_up_to = ordered.searchsorted(knots, "right")
+    kept = [0]
+    for i in range(1, len(knots) - 1):
+        n_before = n_below[i] if len(kept) == 1 else n_up_to[i] - n_up_to[kept[-1]]
+        if min(n_before, len(ordered) - n_up_to[i]) >= least:
+            kept.append(i)
+    return knots[sorted({*kept, len(knots) - 1})]
 
 
 def _with_round_ends(knots: Floats, attribute: Numeric) -> Floats:

@@ -17,6 +17,8 @@ from r2hybrid.search.additive.large_tables import LargeTable
 _IDENTITY = np.empty((0, 0))
 _LEAST_STEP_POINTS = 5
 """With fewer points, any bend looks like a jump."""
+_ROWS_A_WITNESS, _MOST_WITNESSES = 400, 3
+"""A level needs one more row for each 400 of the table, up to three: a larger table has wilder outliers."""
 
 
 class Effects:
@@ -32,7 +34,10 @@ class Effects:
         self._axes = axes
         self._kinds = [_kind(sample, axis) for axis in axes]
         self._grams = [point_gram(self.positions, number, weights) for number in range(len(axes))]
-        self._priors = list(map(prior_of, self._kinds, (axis.points for axis in axes), self._grams))
+        self._priors = [
+            prior_of(kind, axis.points, gram, _rare_levels(sample, axis) if kind == "unordered" else ())
+            for kind, axis, gram in zip(self._kinds, axes, self._grams, strict=True)
+        ]
 
     def absent(self, joint: JointFit, present: Collection[int]) -> Iterator[tuple[int, float]]:
         """Each other column, and the evidence for its effect if all terms stayed as they are."""
@@ -108,6 +113,14 @@ class Effects:
 def _pulls(joint: JointFit) -> Floats:
     """Each row's weighted residual."""
     return joint.residuals.statistics[:, RESIDUAL].astype(np.float64)
+
+
+def _rare_levels(sample: Sample, axis: Axis) -> list[int]:
+    """Those with so few rows that a value of their own would only repeat an outlier."""
+    least = min(1 + sample.n_rows // _ROWS_A_WITNESS, _MOST_WITNESSES)
+    counts = np.bincount(sample.values[axis.column].astype(np.int64), minlength=len(axis.points))
+    levels: list[int] = np.flatnonzero((counts > 0) & (counts < least)).tolist()
+    return levels
 
 
 def _kind(sample: Sample, axis: Axis) -> Kind:
