@@ -8,6 +8,9 @@ A trial has four steps:
 4. Report the fall in the penalised squared error, as if all coefficients had been refitted, over the noise variance.
 
 It changes nothing in the fit. Its terms stay in `candidates`, from where `JointFit.add_candidates` can take them.
+
+A slot is the place of one term in the fit's arrays. WIDTH is eight, and ROOT is the rule without conditions. FREE
+stands for no rule, and NO_INPUT for no factor. The glossary in docs/architecture.md has the other words.
 """
 
 from typing import NamedTuple
@@ -48,12 +51,14 @@ _TIE = 1 + 1e-7
 
 
 class Current(NamedTuple):
-    """The theory that an edit is rated against. See `JointFit` for the first seven."""
+    """The theory that an edit is rated against. The first seven fields are those of `fitting.joint.JointFit`."""
 
     design: Design
     system: System
     size: int
+    """No slot from this one on is in use."""
     rule_sizes: Ints
+    """How many rows each rule covers."""
     residuals: Residuals
     noise: Noise
     ridge: float
@@ -84,7 +89,17 @@ class Proposal(NamedTuple):
 def rate(
     current: Current, proposal: Proposal, prices: TermPrices, candidates: Candidates
 ) -> tuple[float, Ints, int, int, int]:
-    """The gain; the chosen `candidates`; how many terms would leave; the rule's rows; and its twin, or FREE."""
+    """Choose the terms of an edit, and say what it would gain. This overwrites `candidates`.
+
+    Returns five values:
+
+    1. The gain, less the worth of the rules that leave, so it may be negative. Its unit is the noise variance that
+       would be left on the rule's rows. Prices choose the terms, but are not taken off.
+    2. The positions of the chosen terms in `candidates`.
+    3. How many terms would leave.
+    4. How many rows the rule covers. This is 0 too if it has no room for a term and nothing would leave.
+    5. For a new rule, its twin, which is a rule that stays and has much the same rows. Otherwise this is FREE.
+    """
     design = current.design
     all_rows = row_buffer(design.inputs.shape[1])
     rows = all_rows[: common_rows(proposal.cover, proposal.cover, all_rows)]
@@ -102,9 +117,11 @@ def rate(
     weights, working_target, _, _ = current.residuals
     tabulate_candidates(design.inputs, candidates, count, rows, weights, working_target)
     overlaps = cross(design, current.size, candidates, proposal.cover)
+    # This is the Gram matrix of the candidates and then the target, once the terms that stay are regressed out.
     new_parts = residualise(current.system, current.size, candidates, count, leaving)
-    loss = new_parts[count, count]
+    loss = new_parts[count, count]  # This is how much the error grows without the terms that leave.
 
+    # Prices are in noise variances. Costs are in squared error, as are `loss` and the gain from `_select`.
     costs = np.empty(count)
     for k in range(count):
         squares = candidates.gram[k, k]
@@ -118,6 +135,7 @@ def rate(
     is_new_rule = proposal.extended == FREE
     chosen, gain = _select(new_parts, candidates.gram, costs, is_new_rule, room)
 
+    # The noise is measured after the edit, or a strong rule's own signal would count as noise against it.
     left = max(sums.squares - max(gain - loss, 0.0), _LEAST_LEFT * sums.squares)
     noise_after = local_noise(left, sums.weight, current.noise)
     twin = _twin(overlaps, current.rule_sizes, len(rows), proposal.replaced) if is_new_rule else FREE
@@ -193,9 +211,10 @@ def _centre(terms: Terms, count: int, means: Floats, proposal: Proposal) -> None
 
 @helper
 def _select(new_parts: Floats, gram: Floats, costs: Floats, needs_constant: bool, most: int) -> tuple[Ints, float]:
-    """Forward selection. Returns the candidates that pay their costs, and their gain. Candidate 0 is the constant.
+    """Forward selection. Returns the candidates that pay their costs, and their gain.
 
-    The whole path is followed before its best start is taken, since two terms may pay only together.
+    The whole path is followed before its best start is taken, since two terms may pay only together. If
+    `needs_constant`, candidate 0 is the constant, and it is taken first whether or not it pays.
     """
     target = len(costs)
     path = np.empty(target, np.int64)
