@@ -148,3 +148,11 @@ def test_a_table_has_no_value_for_a_single_row():
     y = X.area + (X.roof == "tin") + rng.normal(size=2000) - 12 * (X.roof == "clay")
     table = effects_of(AdditiveR2Regressor().fit(X, y))["roof"]
     assert min(group.value for group in table.groups) > -1
+
+
+def test_a_wide_table_gets_no_effects_by_chance():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 3000))
+    theory = AdditiveR2Regressor().fit(X, 3 * X[:, 17] + 4 * (X[:, 2990] > 0) + rng.normal(0, 0.3, 200)).theory_
+    assert {name for rule in theory.rules for name in rule.model.attributes} == {"x17"}
+    assert [test.attribute for rule in theory.rules for test in rule.tests] == ["x2990"]

@@ -219,6 +219,14 @@ def test_a_table_of_levels_does_not_get_round_a_ban(ban, cars, background):
     assert "origin" not in [attribute.name for attribute in theory.inputs]
 
 
+@pytest.mark.parametrize("level", ["europe", "japan", "usa"])
+def test_a_ban_on_any_one_level_bans_the_table(level, cars, background):
+    X, y = cars
+    ban = f"forbid(rule(C)) :- memberchk(origin in [{level}], C)."
+    theory = AdditiveR2Regressor(background=background(ban)).fit(X, y + 20 * (X.origin == "usa")).theory_
+    assert "origin" not in [effect.attribute for effect in theory.rules[0].model.effects]
+
+
 def test_the_numeric_engine_refuses_a_file(cars, background):
     with pytest.raises(BackgroundError, match='engine="prolog"'):
         R2Regressor(engine="numeric", background=background(DESIGN)).fit(*cars)
