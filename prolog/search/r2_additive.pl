@@ -106,10 +106,12 @@ error(Search, Error) :-
     asked(Search, refreshed(error), Error).
 
 % Saving terms is no reason for more rules, or a bend would be written as a rule with a jump.
+% An exact fit is another matter, since none of its jumps is there by chance.
 is_cheaper(Search, Theory2-Error2, Theory1-Error1) :-
     rule_count(Theory1, Count1),
     rule_count(Theory2, Count2),
-    (   Count2 > Count1
+    (   Count2 > Count1,
+        \+ is_next_to_nothing(Error2)
     ->  Terms1 = 0,
         Terms2 = 0
     ;   theory_terms(Theory1, Terms1),

@@ -1,5 +1,6 @@
 :- module(r2_outline,
           [ has_few_strong_rules/2,     % +Search, +Theory
+            is_next_to_nothing/1,       % +Error
             outlined/3                  % +Search, +Theory0, -Theory
           ]).
 :- use_module(library(apply), [maplist/3]).
@@ -26,10 +27,9 @@ prices that no patch can pay, and so gives such rules back in their own shape.
 %   error that is left is about one unit of gain for each row.
 
 has_few_strong_rules(Search, Theory) :-
-    NextToNothing = 0.005,              % of the target's standard deviation
     \+ ( rule_count(Theory, 1), theory_effects(Theory, []) ),
     asked(Search, refreshed(error), Error),
-    Error < NextToNothing,
+    is_next_to_nothing(Error),
     !.
 has_few_strong_rules(Search, Theory) :-
     MostRules = 60,
@@ -60,6 +60,13 @@ has_weak_tail(Ratings) :-
     nth1(TailRules, Ratings, Rating),
     rating_profit(Rating, Profit),
     Profit < WeakProfit.
+
+%!  is_next_to_nothing(+Error) is semidet.
+%
+%   Error is a mean absolute error, in the target's standard deviations.
+
+is_next_to_nothing(Error) :-
+    Error < 0.005.
 
 %!  outlined(+Search, +Theory0, -Theory) is semidet.
 %
