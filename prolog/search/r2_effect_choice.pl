@@ -114,9 +114,7 @@ step_added(Search, Share-(Column > Point), Theory0, Theory) :-
 % The jump lies somewhere between two of the curve's points, so its threshold is moved.
 jump_added(Search, Cut, Theory0, Theory) :-
     (   edit(Search, [Cut], [], 0, Theory0, Theory1)
-    ->  theory_rules(Theory1, [Newest|_]),
-        move_price(threshold, Least),
-        moved(Search, [Newest], Least, Theory1, Theory)
+    ->  newest_moved(Search, Theory1, Theory)
     ;   Theory = Theory0
     ).
 

@@ -2,6 +2,7 @@
           [ revised/3,                  % +Search, +Theory0, -Theory
             simplified/3,               % +Search, +Theory0, -Theory
             moved/5,                    % +Search, +Rules, +Least, +Theory0, -Theory
+            newest_moved/3,             % +Search, +Theory0, -Theory
             root_extended/3,            % +Search, +Theory0, -Theory
             trimmed/3,                  % +Search, +Theory0, -Theory
             rated_rules/3,              % +Search, +Theory, -Ratings
@@ -112,6 +113,15 @@ move_result(move(_, _, New), Rest, Conditions, Bar) :-
     New \= (_ in []),
     restricted(Rest, New, Conditions).
 
+%!  newest_moved(+Search, +Theory0, -Theory) is det.
+%
+%   Move the newest rule's conditions wherever they gain more than chance.
+
+newest_moved(Search, Theory0, Theory) :-
+    theory_rules(Theory0, [Newest|_]),
+    move_price(threshold, Least),
+    moved(Search, [Newest], Least, Theory0, Theory).
+
 %!  simplified(+Search, +Theory0, -Theory) is det.
 %
 %   Prune, and merge pairs of rules that are pieces of one.
@@ -124,9 +134,7 @@ simplified(Search, Mergers, Theory0, Theory) :-
     pruned(Search, Ratings, Theory0, Theory1),
     (   Mergers > 0,
         merged(Search, Ratings, Theory1, Theory2)
-    ->  theory_rules(Theory2, [Newest|_]),
-        move_price(threshold, Least),
-        moved(Search, [Newest], Least, Theory2, Theory3),
+    ->  newest_moved(Search, Theory2, Theory3),
         Fewer is Mergers - 1,
         simplified(Search, Fewer, Theory3, Theory)
     ;   Theory = Theory1
