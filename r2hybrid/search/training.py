@@ -48,11 +48,9 @@ class Training:
             self._fill(attribute)
 
     def add_feature(self, name: str, expression: Expression) -> None:
-        values = values_of(expression, *self._with_gaps(inputs_of(expression)))
+        values = self._values_of(expression)
         attribute = describe_numbers(name, values)
-        self.features += (Feature(attribute, expression),)
-        self._columns[name] = values
-        self._add(attribute, values)
+        self._keep(Feature(attribute, expression), values)
         self._fill(attribute)
 
     def add_calendar(self) -> None:
@@ -60,15 +58,15 @@ class Training:
         for date in self._dates():
             for feature, cycle in zip(calendar_features(date), _CYCLE_DAYS, strict=True):
                 if date.high - date.low >= _LEAST_CYCLES * cycle and feature.attribute.name not in self._columns:
-                    values = values_of(feature.expression, *self._with_gaps({date.name}))
+                    values = self._values_of(feature.expression)
                     if np.ptp(values):
                         self._add_part(feature, values)
 
     def add_calendar_part(self, name: str) -> Attribute:
         """One that `add_calendar` passed over, but the user asks for."""
-        parts = ((date, feature) for date in self._dates() for feature in calendar_features(date))
-        date, feature = next(pair for pair in parts if pair[1].attribute.name == name)
-        self._add_part(feature, values_of(feature.expression, *self._with_gaps({date.name})))
+        parts = (feature for date in self._dates() for feature in calendar_features(date))
+        feature = next(part for part in parts if part.attribute.name == name)
+        self._add_part(feature, self._values_of(feature.expression))
         return self.features[-1].attribute
 
     def calendar_parts(self, operator: str) -> set[str]:
@@ -137,9 +135,15 @@ class Training:
         attribute = feature.attribute
         if isinstance(attribute, Numeric):
             attribute = replace(describe_numbers(attribute.name, values), fill=attribute.fill)
-        self.features += (Feature(attribute, feature.expression),)
-        self._columns[attribute.name] = values
-        self._add(attribute, values)
+        self._keep(Feature(attribute, feature.expression), values)
+
+    def _values_of(self, expression: Expression) -> Floats:
+        return values_of(expression, *self._with_gaps(inputs_of(expression)))
+
+    def _keep(self, feature: Feature, values: Floats) -> None:
+        self.features += (feature,)
+        self._columns[feature.attribute.name] = values
+        self._add(feature.attribute, values)
 
     def _add(self, source: Source, values: Floats) -> None:
         self.sources.append(source)
